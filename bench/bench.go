@@ -67,8 +67,8 @@ func (b *bench) close() { _ = os.RemoveAll(b.folder) }
 
 // run goes on after a heat or a probe fails, and reports no figure of that one.
 func (b *bench) run(ctx context.Context) (*report, error) {
-	found := newReport(b.settings)
-	var failures []error
+	sync, err := b.timeSync()
+	found, failures := newReport(b.settings, sync), []error{err}
 	// Probes go first, because a peer's memory says little once it has been under load.
 	for _, p := range probes {
 		for _, on := range b.systems() {
@@ -87,6 +87,23 @@ func (b *bench) run(ctx context.Context) (*report, error) {
 	}
 	found.Ratios = found.ratios(b.settings)
 	return found, errors.Join(append(failures, ctx.Err())...)
+}
+
+// timeSync returns the median time of a small write and its sync, beside the embedded stores.
+func (b *bench) timeSync() (time.Duration, error) {
+	file, err := os.Create(filepath.Join(b.folder, "sync"))
+	if err != nil {
+		return 0, err
+	}
+	defer file.Close()
+	timings, err := sample(21, func() error {
+		_, err := file.WriteAt([]byte{1}, 0)
+		return errors.Join(err, file.Sync())
+	})
+	if err != nil {
+		return 0, err
+	}
+	return percentile(timings[0], 50), nil
 }
 
 // site is where one game lives, apart from all others.

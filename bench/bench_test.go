@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"os"
 	"slices"
 	"strings"
@@ -54,7 +55,7 @@ func TestTinyRun(t *testing.T) {
 }
 
 func TestWrongResultsFail(t *testing.T) {
-	b, ctx := tinyBench(t, "--sync-delay 1ms"), t.Context()
+	b, ctx := tinyBench(t, "-w grant --cpu-profile unused"), t.Context()
 	n, err := b.startNode(ctx, b.systems()[0])
 	if err != nil {
 		t.Fatal(err)
@@ -93,6 +94,22 @@ func TestWrongResultsFail(t *testing.T) {
 	for _, w := range []worker{&httpWorker{conn: c, script: newScript(overspend)}, &batchWorker{c, newScript(overspend)}, &streamWorker{s, newScript(overspend)}} {
 		if err := w.do([]int{0}); err == nil || !strings.Contains(err.Error(), "insufficient") {
 			t.Errorf("a refusal to %T gave %v", w, err)
+		}
+	}
+}
+
+func TestASilentServerFailsItsWorkloads(t *testing.T) {
+	silent, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer silent.Close()
+	b := tinyBench(t, fmt.Sprintf("-w grant,idle-sockets --timeout 100ms --nakama %s --redis %[1]s", silent.Addr()))
+	b.Stores = nil
+	found, err := b.run(t.Context())
+	for _, failed := range []string{"idle-sockets on nakama", "grant on nakama", "grant on redis"} {
+		if !errors.Is(err, errTooSlow) || !strings.Contains(err.Error(), failed) || len(found.Workloads)+len(found.Probes) > 0 {
+			t.Errorf("%s gave %v and %+v", failed, err, found)
 		}
 	}
 }

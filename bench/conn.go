@@ -25,7 +25,7 @@ type conn struct {
 type endpoint struct{ address, key string }
 
 func (c *endpoint) dial(ctx context.Context) (*conn, error) {
-	opened, err := new(net.Dialer).DialContext(ctx, "tcp", c.address)
+	opened, err := dialUntil(ctx, c.address)
 	if err != nil {
 		return nil, err
 	}

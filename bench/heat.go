@@ -18,6 +18,7 @@ import (
 type entrant struct {
 	*load
 	on      system
+	line    lifeline
 	failure error
 	// database is the process of its database server, or 0.
 	database    int
@@ -42,37 +43,38 @@ func (b *bench) runHeat(ctx context.Context, workloads []workload) (results []re
 				continue
 			}
 			b.say("warming up %s on %s", w.name, on.name)
-			e := &entrant{on: on, load: &load{workload: w}}
+			e := &entrant{on: on, line: newLifeline(ctx), load: &load{workload: w}}
 			entrants = append(entrants, e)
+			defer e.line.cut(nil)
 			var t target
-			if t, e.failure = w.start(b, ctx, on); e.failure == nil {
+			e.step(b.Timeout, func(ctx context.Context) (err error) {
+				t, err = w.start(b, ctx, on)
+				return err
+			})
+			if e.failure == nil {
 				defer t.close()
-				e.failure = e.warmUp(ctx, b.settings, t)
 			}
+			e.step(b.Timeout+w.warmUpLength(b.settings), func(ctx context.Context) error { return e.warmUp(ctx, b.settings, t) })
 		}
 	}
 	order := slices.Clone(entrants)
 	for round := range b.Rounds {
 		b.say("round %d of %d", round+1, b.Rounds)
 		for _, e := range order {
-			if e.failure == nil {
-				e.failure = e.takeTurn(ctx, b.turnLength())
-			}
+			e.step(b.Timeout+b.turnLength(), func(ctx context.Context) error { return e.takeTurn(ctx, b.turnLength()) })
 		}
 		slices.Reverse(order)
 	}
 	b.say("checking totals")
 	for _, e := range entrants {
-		if e.failure == nil && b.CPUProfile != "" {
-			e.failure = b.profile(ctx, e.load)
+		if b.CPUProfile != "" {
+			e.step(b.Timeout+b.Duration, func(ctx context.Context) error { return b.profile(ctx, e.load) })
 		}
 	}
 	// At once, since a restart on a database mostly waits.
 	var checks sync.WaitGroup
 	for _, e := range entrants {
-		if e.failure == nil {
-			checks.Go(func() { e.failure = e.checkAfterRestart(ctx) })
-		}
+		checks.Go(func() { e.step(b.Timeout, e.checkAfterRestart) })
 	}
 	checks.Wait()
 	for _, e := range entrants {
@@ -85,15 +87,18 @@ func (b *bench) runHeat(ctx context.Context, workloads []workload) (results []re
 	return results, err
 }
 
+// step does nothing once one has failed.
+func (e *entrant) step(limit time.Duration, do func(context.Context) error) {
+	if e.failure == nil {
+		e.failure = e.line.within(limit, do)
+	}
+}
+
 func (e *entrant) warmUp(ctx context.Context, s *settings, t target) (err error) {
 	if e.load, err = newLoad(ctx, s, e.workload, t); err != nil {
 		return err
 	}
-	length := s.turnLength() / 2
-	if e.aged {
-		length = 9 * s.Duration
-	}
-	if err := (&entrant{load: e.load}).takeTurn(ctx, length); err != nil {
+	if err := (&entrant{load: e.load}).takeTurn(ctx, e.warmUpLength(s)); err != nil {
 		return err
 	}
 	e.database = e.on.databaseOf(t.pid())

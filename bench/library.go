@@ -8,20 +8,15 @@ import (
 	"runtime/pprof"
 	"time"
 
-	"github.com/cockroachdb/pebble/v2/vfs"
-	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
 	"github.com/go-json-experiment/json"
 
 	"github.com/playerkeep/playerkeep"
 	"github.com/playerkeep/playerkeep/internal/stores"
-	"github.com/playerkeep/playerkeep/store"
-	"github.com/playerkeep/playerkeep/store/pebble"
 )
 
 // library is Playerkeep inside this process, so its CPU and memory include the load generator's.
 type library struct {
 	site       site
-	syncDelay  time.Duration
 	cacheBytes uint64
 	keep       *playerkeep.Keep
 	// sessions has one for each player, until a restart.
@@ -33,33 +28,18 @@ func (b *bench) startLibrary(ctx context.Context, on system) (target, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &library{site: at, syncDelay: b.SyncDelay, cacheBytes: b.cacheBytes(), sessions: make([]*playerkeep.Session[profile], b.Players)}
-	l.keep, err = openKeep(ctx, at, l.syncDelay, l.cacheBytes)
+	l := &library{site: at, cacheBytes: b.cacheBytes(), sessions: make([]*playerkeep.Session[profile], b.Players)}
+	l.keep, err = openKeep(ctx, at, l.cacheBytes)
 	return l, err
 }
 
-func openKeep(ctx context.Context, at site, syncDelay time.Duration, cacheBytes uint64) (*playerkeep.Keep, error) {
+func openKeep(ctx context.Context, at site, cacheBytes uint64) (*playerkeep.Keep, error) {
 	logger := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
-	var opened store.Store
-	var err error
-	if syncDelay > 0 {
-		opened, err = pebble.Open(at.store, pebble.WithLogger(logger), pebble.WithFS(slowDisk(syncDelay)))
-	} else {
-		opened, err = stores.Open(ctx, at.store, logger)
-	}
+	opened, err := stores.Open(ctx, at.store, logger)
 	if err != nil {
 		return nil, err
 	}
 	return playerkeep.Open(ctx, opened, playerkeep.Options{ConfigFile: at.configFile, CacheBytes: int64(cacheBytes), Logger: logger})
-}
-
-func slowDisk(syncDelay time.Duration) vfs.FS {
-	return errorfs.Wrap(vfs.Default, errorfs.InjectorFunc(func(op errorfs.Op) error {
-		if op.Kind == errorfs.OpFileSync || op.Kind == errorfs.OpFileSyncData {
-			time.Sleep(syncDelay)
-		}
-		return nil
-	}))
 }
 
 func (l *library) create(ctx context.Context, player int, data []byte) error {
@@ -91,7 +71,7 @@ func (l *library) restart(ctx context.Context) error {
 	if err := l.keep.Close(); err != nil {
 		return err
 	}
-	keep, err := openKeep(ctx, l.site, l.syncDelay, l.cacheBytes)
+	keep, err := openKeep(ctx, l.site, l.cacheBytes)
 	if err == nil {
 		l.keep = keep
 	}

@@ -33,16 +33,16 @@ type settings struct {
 	Nakama netip.AddrPort `placeholder:"ADDRESS" help:"A Nakama running on loopback, such as 127.0.0.1:7350. See bench/README.md."`
 	Redis  netip.AddrPort `placeholder:"ADDRESS" help:"A Redis running on loopback, with appendfsync always."`
 
-	Binary     string        `type:"existingfile" xor:"delay,profile" help:"A playerkeep binary. Without it, one is built."`
+	Binary     string        `type:"existingfile" xor:"profile" help:"A playerkeep binary. Without it, one is built."`
 	Stores     []string      `name:"store" sep:"none" default:"embedded" placeholder:"URL" help:"embedded, a folder for temporary embedded stores, or a database, where each workload leaves a game of its own. Repeat it for several."`
 	Cache      string        `default:"512MiB" help:"The server's memory for cached players."`
-	SyncDelay  time.Duration `xor:"delay" help:"Add this to each sync of the embedded store. The server is then built from the library."`
+	Timeout    time.Duration `default:"3m" help:"Fail a workload whose setup or check takes longer than this, or whose turn overruns by as much. A probe has this long in all."`
 	CPUProfile string        `xor:"profile" placeholder:"FILE" help:"Profile the server in an extra turn of the one workload named. The server is then built from the library."`
 	JSON       bool          `help:"Print JSON."`
 }
 
 func (s *settings) Validate() error {
-	if s.Duration <= 0 || s.SyncDelay < 0 || min(s.Rounds, s.Players, s.Connections, s.Depth, s.Samples, s.History, s.Sockets, s.Crowd) < 1 {
+	if min(s.Duration, s.Timeout) <= 0 || min(s.Rounds, s.Players, s.Connections, s.Depth, s.Samples, s.History, s.Sockets, s.Crowd) < 1 {
 		return errors.New("times and counts must be positive")
 	}
 	for _, name := range s.Workloads {
@@ -67,9 +67,6 @@ func (s *settings) Validate() error {
 	}
 	if s.CPUProfile != "" && (len(named) != 1 || len(s.Workloads) != 1 || !slices.Contains(workloadNames(), s.Workloads[0])) {
 		return errors.New("--cpu-profile needs --workloads to name one workload, one store and no peer")
-	}
-	if s.SyncDelay > 0 && slices.ContainsFunc(s.systems(), system.usesDatabase) {
-		return errors.New("--sync-delay is for the embedded store")
 	}
 	return nil
 }

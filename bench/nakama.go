@@ -157,10 +157,7 @@ func (b *bench) probeNakamaSockets(ctx context.Context) ([]figure, error) {
 		return nil, errors.New("its process cannot be found; run both as the same user")
 	}
 	return socketMemory(ctx, n.pid(), b.Sockets, func(player int) error {
-		opened, err := n.socketOf(ctx, player)
-		if err == nil {
-			context.AfterFunc(ctx, opened.close)
-		}
+		_, err := n.socketOf(ctx, player)
 		return err
 	})
 }

@@ -46,22 +46,25 @@ func probeNames() (names []string) {
 	return names
 }
 
-// probeTimeout kills the server of a probe that waits for something that never comes.
-const probeTimeout = 15 * time.Minute
-
 type rig struct {
 	*node
 	*bench
 }
 
-func (b *bench) runProbe(ctx context.Context, p probe, on system) (figures []figure, err error) {
-	defer func() {
-		if err != nil {
-			figures, err = nil, fmt.Errorf("%s on %s: %w", p.name, on.name, err)
-		}
-	}()
-	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
-	defer cancel()
+func (b *bench) runProbe(ctx context.Context, p probe, on system) ([]figure, error) {
+	var figures []figure
+	line := newLifeline(ctx)
+	defer line.cut(nil)
+	if err := line.within(b.Timeout, func(ctx context.Context) (err error) {
+		figures, err = b.probeOn(ctx, p, on)
+		return err
+	}); err != nil {
+		return nil, fmt.Errorf("%s on %s: %w", p.name, on.name, err)
+	}
+	return figures, nil
+}
+
+func (b *bench) probeOn(ctx context.Context, p probe, on system) ([]figure, error) {
 	if on.name == nakamaName && p.name == "idle-sockets" {
 		b.say("probing %s on %s", p.name, on.name)
 		return b.probeNakamaSockets(ctx)
@@ -84,7 +87,6 @@ func (r *rig) caller(ctx context.Context, of request, player int) (func() error,
 	if err != nil {
 		return nil, err
 	}
-	context.AfterFunc(ctx, opened.close)
 	w := &httpWorker{conn: opened, script: newScript(of)}
 	return func() error { return w.do([]int{player}) }, nil
 }
@@ -99,7 +101,6 @@ func (r *rig) follow(ctx context.Context, player int) (*socket, error) {
 	if err != nil {
 		return nil, err
 	}
-	context.AfterFunc(ctx, replica.close)
 	if err := errors.Join(replica.queue([]byte(`{"type":"follow"}`)), replica.flush()); err != nil {
 		return nil, err
 	}

@@ -54,7 +54,6 @@ func (r *rig) releaseWhenAsked(ctx context.Context, holder string) error {
 		return err
 	}
 	defer c.close()
-	defer context.AfterFunc(ctx, c.close)()
 	for cursor := ""; ; {
 		reply, err := c.call([]byte("POST /v1/holders/"+holder+"/feed"), fmt.Appendf(nil, `{"cursor":%q,"wait_ms":10000}`, cursor), "200")
 		if err != nil {

@@ -81,7 +81,7 @@ func probeReplica(ctx context.Context, r *rig) ([]figure, error) {
 	var loading errgroup.Group
 	stop := make(chan struct{})
 	loading.Go(func() (err error) {
-		half, err = background.drive(ctx, probeTimeout, peak.rate()/2, stop)
+		half, err = background.drive(ctx, r.Timeout, peak.rate()/2, stop)
 		return err
 	})
 	// Samples are spread out, so that they meet the server's pauses as often as players would.

@@ -29,7 +29,8 @@ type redisPeer struct {
 }
 
 func (b *bench) startRedis(ctx context.Context, _ system) (target, error) {
-	control, err := redis.DialContext(ctx, "tcp", b.Redis.String())
+	// It outlives ctx, to delete the keys.
+	control, err := redis.DialContext(ctx, "tcp", b.Redis.String(), redis.DialReadTimeout(b.Timeout), redis.DialWriteTimeout(b.Timeout))
 	if err != nil {
 		return nil, err
 	}
@@ -75,8 +76,8 @@ func (r *redisPeer) close() {
 }
 
 func (r *redisPeer) connect(ctx context.Context, _ workload) (worker, error) {
-	opened, err := redis.DialContext(ctx, "tcp", r.address)
-	return &redisWorker{conn: opened, names: r.names, keys: newKeys(), args: []any{r.script, "3", nil, nil, nil, nil}}, err
+	opened, err := dialUntil(ctx, r.address)
+	return &redisWorker{conn: redis.NewConn(opened, 0, 0), names: r.names, keys: newKeys(), args: []any{r.script, "3", nil, nil, nil, nil}}, err
 }
 
 type redisWorker struct {

@@ -26,7 +26,7 @@ type method struct {
 	Server      string  `json:"server"`
 	Cache       string  `json:"cache"`
 	Sockets     int     `json:"sockets"`
-	SyncDelayMS float64 `json:"sync_delay_ms"`
+	SyncMS      float64 `json:"sync_ms"`
 	Connections int     `json:"connections"`
 	Depth       int     `json:"depth"`
 	Rounds      int     `json:"rounds"`
@@ -56,12 +56,12 @@ type figure struct {
 	Target goal    `json:"target,omitzero"`
 }
 
-func newReport(s *settings) *report {
+func newReport(s *settings, sync time.Duration) *report {
 	m := method{
 		Platform: runtime.Version() + " " + runtime.GOOS + "/" + runtime.GOARCH, Cores: runtime.NumCPU(), Server: "binary", Cache: s.Cache, Sockets: s.Sockets,
-		SyncDelayMS: milliseconds(s.SyncDelay), Connections: s.Connections, Depth: s.Depth, Rounds: s.Rounds, TurnMS: milliseconds(s.turnLength()),
+		SyncMS: milliseconds(sync), Connections: s.Connections, Depth: s.Depth, Rounds: s.Rounds, TurnMS: milliseconds(s.turnLength()),
 	}
-	if s.needsLibraryServer() {
+	if s.CPUProfile != "" {
 		m.Server = "built from the library"
 	}
 	return &report{Method: m}
@@ -79,8 +79,8 @@ func (r *report) print(out io.Writer, asJSON bool) error {
 		return json.MarshalEncode(jsontext.NewEncoder(out, jsontext.WithIndent("  ")), r)
 	}
 	table, m := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0), r.Method
-	fmt.Fprintf(table, "%s, %d cores; server: %s; cache: %s; %g ms added to a sync\n%d connections, depth %d, %d rounds of %g ms\n",
-		m.Platform, m.Cores, m.Server, m.Cache, m.SyncDelayMS, m.Connections, m.Depth, m.Rounds, m.TurnMS)
+	fmt.Fprintf(table, "%s, %d cores; server: %s; cache: %s; a sync here takes %.2f ms\n%d connections, depth %d, %d rounds of %g ms\n",
+		m.Platform, m.Cores, m.Server, m.Cache, m.SyncMS, m.Connections, m.Depth, m.Rounds, m.TurnMS)
 	if len(r.Workloads) > 0 {
 		fmt.Fprintln(table, "\nworkload\tsystem\tplayers\tops/s\tby round\tp50 ms\tp99 ms\tCPU µs/op\tdatabase µs/op\tmemory\ttotals")
 		for _, w := range r.Workloads {

@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"net/http/pprof"
 	"os"
-	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/go-json-experiment/json"
@@ -17,9 +16,8 @@ import (
 
 const (
 	// roleVariable makes this program one of its own servers.
-	roleVariable  = "PLAYERKEEP_BENCH_ROLE"
-	delayVariable = "PLAYERKEEP_BENCH_SYNC_DELAY"
-	profilePath   = "/debug/pprof/profile"
+	roleVariable = "PLAYERKEEP_BENCH_ROLE"
+	profilePath  = "/debug/pprof/profile"
 )
 
 var roles = map[string]func() (http.Handler, error){
@@ -73,15 +71,11 @@ func doNothing(w http.ResponseWriter, r *http.Request) {
 }
 
 func libraryHandler() (http.Handler, error) {
-	delay, err := time.ParseDuration(os.Getenv(delayVariable))
-	if err != nil {
-		return nil, err
-	}
 	cacheBytes, err := humanize.ParseBytes(os.Getenv("PLAYERKEEP_CACHE"))
 	if err != nil {
 		return nil, err
 	}
-	keep, err := openKeep(context.Background(), site{configFile: os.Getenv("PLAYERKEEP_CONFIG"), store: os.Getenv("PLAYERKEEP_STORE")}, delay, cacheBytes)
+	keep, err := openKeep(context.Background(), site{configFile: os.Getenv("PLAYERKEEP_CONFIG"), store: os.Getenv("PLAYERKEEP_STORE")}, cacheBytes)
 	if err != nil {
 		return nil, err
 	}

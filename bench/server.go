@@ -71,8 +71,8 @@ func (b *bench) startNode(ctx context.Context, on system) (*node, error) {
 	}
 	var path string
 	env := []string{"PLAYERKEEP_CONFIG=" + at.configFile, "PLAYERKEEP_STORE=" + at.store, "PLAYERKEEP_CACHE=" + b.Cache}
-	if b.needsLibraryServer() {
-		env = append(env, roleVariable+"=library", delayVariable+"="+b.SyncDelay.String())
+	if b.CPUProfile != "" {
+		env = append(env, roleVariable+"=library")
 		path, err = os.Executable()
 	} else {
 		path, err = b.binary(ctx)
@@ -83,8 +83,6 @@ func (b *bench) startNode(ctx context.Context, on system) (*node, error) {
 	n := &node{child: newChild(path, []string{"serve", "--listen", "127.0.0.1:0", "--log-level", "warn"}, env...), site: at}
 	return n, n.start(ctx)
 }
-
-func (s *settings) needsLibraryServer() bool { return s.SyncDelay > 0 || s.CPUProfile != "" }
 
 func (n *node) create(ctx context.Context, player int, profile []byte) error {
 	_, err := n.api.Do(ctx, playerID(player), &api.Commit{

@@ -35,8 +35,8 @@ const streamPath = "/v1/stream"
 
 func (c *endpoint) openSocket(ctx context.Context, path, credential string) (*socket, error) {
 	s := &socket{wire: &corkedConn{}}
-	transport := &http.Transport{DialContext: func(ctx context.Context, network, _ string) (_ net.Conn, err error) {
-		s.wire.Conn, err = new(net.Dialer).DialContext(ctx, network, c.address)
+	transport := &http.Transport{DialContext: func(context.Context, string, string) (_ net.Conn, err error) {
+		s.wire.Conn, err = dialUntil(ctx, c.address)
 		return s.wire, err
 	}}
 	var err error

@@ -167,6 +167,13 @@ func (w workload) players(s *settings) int {
 	return s.Players
 }
 
+func (w workload) warmUpLength(s *settings) time.Duration {
+	if w.aged {
+		return 9 * s.Duration
+	}
+	return s.turnLength() / 2
+}
+
 func (w workload) depth(s *settings) int {
 	if w.transport == overHTTP || w.unpipelined {
 		return 1
