@@ -1,60 +1,23 @@
 package console
 
 import (
+	"crypto/subtle"
 	"net/http"
 	"strings"
-	"sync"
 	"time"
-
-	lru "github.com/hashicorp/golang-lru/v2"
-	"golang.org/x/time/rate"
 
 	"github.com/playerkeep/playerkeep/internal/api"
 	"github.com/playerkeep/playerkeep/internal/problem"
-	"github.com/playerkeep/playerkeep/internal/signin"
 )
 
 const (
 	cookieName  = "playerkeep_console"
 	sessionLife = 12 * time.Hour
 
-	triesPerAddress = 30
-	triesPerName    = 10
-	// maxNames bounds the limiter's memory.
-	maxNames = 1 << 16
+	// knownCookie marks a browser that has signed in under a name. It outlives the session, and opens nothing.
+	knownCookie = "playerkeep_browser"
+	knownLife   = 365 * 24 * time.Hour
 )
-
-// signInLimit counts tries a minute, alike for names that exist and names that do not.
-type signInLimit struct {
-	addresses *signin.AddressLimit
-
-	mu    sync.Mutex
-	names *lru.Cache[string, *rate.Limiter]
-}
-
-func newSignInLimit(proxies []string) *signInLimit {
-	return &signInLimit{
-		addresses: must(signin.NewAddressLimit(triesPerAddress, proxies)),
-		names:     must(lru.New[string, *rate.Limiter](maxNames)),
-	}
-}
-
-func (l *signInLimit) allows(r *http.Request, name string) bool {
-	if l.addresses.Take(r) != nil {
-		return false
-	}
-	if api.CheckOperator(name) != nil {
-		name = ""
-	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	bucket, known := l.names.Get(name)
-	if !known {
-		bucket = rate.NewLimiter(rate.Every(time.Minute/triesPerName), triesPerName)
-		l.names.Add(name, bucket)
-	}
-	return bucket.Allow()
-}
 
 func showSignIn(v *visit) error {
 	accounts := ask[api.Operators](v, &api.ListOperators{})
@@ -63,7 +26,9 @@ func showSignIn(v *visit) error {
 
 func signIn(v *visit) error {
 	name, session := strings.ToLower(strings.TrimSpace(v.r.PostForm.Get("name"))), ""
-	if v.signIns.allows(v.r, name) {
+	mark := v.engine.Derive("console browser of " + v.Game() + "/" + name)
+	known := subtle.ConstantTimeCompare([]byte(v.cookie(knownCookie)), []byte(mark)) == 1
+	if v.signIns.allows(v.r, name, known) {
 		session, v.err = v.engine.SignInOperator(name, v.r.PostForm.Get("password"), sessionLife)
 	} else {
 		v.err = problem.RateLimited.With("too many tries; wait a minute")
@@ -74,7 +39,9 @@ func signIn(v *visit) error {
 		return showSignIn(v)
 	}
 	v.engine.Logger().Info("an operator signed in", "name", name, "from", v.r.RemoteAddr)
-	v.setSession(session, int(sessionLife.Seconds()))
+	v.signIns.forgive(v.r, name)
+	v.setCookie(cookieName, session, sessionLife)
+	v.setCookie(knownCookie, mark, knownLife)
 	// Redirect cleans the path, so dots could lead out of the console, and a backslash then out of the site.
 	next := v.Query("next")
 	if path, _, _ := strings.Cut(next, "?"); !strings.HasPrefix(path, home+"/") || strings.Contains(path, "..") {
@@ -84,13 +51,15 @@ func signIn(v *visit) error {
 }
 
 func signOut(v *visit) error {
-	v.setSession("", -1)
+	v.setCookie(cookieName, "", -time.Second)
 	v.err = v.engine.SignOutOperator(v.Operator.Name)
 	return v.redirect(signInPath)
 }
 
-func (v *visit) session() string {
-	cookie, err := v.r.Cookie(cookieName)
+func (v *visit) session() string { return v.cookie(cookieName) }
+
+func (v *visit) cookie(name string) string {
+	cookie, err := v.r.Cookie(name)
 	if err != nil {
 		return ""
 	}
@@ -98,9 +67,9 @@ func (v *visit) session() string {
 }
 
 // Lax lets a link in a support ticket open a player. No GET changes anything.
-func (v *visit) setSession(session string, seconds int) {
+func (v *visit) setCookie(name, value string, life time.Duration) {
 	http.SetCookie(v.w, &http.Cookie{
-		Name: cookieName, Value: session, Path: home, MaxAge: seconds, HttpOnly: true, SameSite: http.SameSiteLaxMode,
+		Name: name, Value: value, Path: home, MaxAge: int(life.Seconds()), HttpOnly: true, SameSite: http.SameSiteLaxMode,
 		Secure: v.r.TLS != nil || v.r.Header.Get("X-Forwarded-Proto") == "https" || strings.HasPrefix(v.r.Header.Get("Origin"), "https://"),
 	})
 }

@@ -46,10 +46,7 @@ func NewAddressLimit(perMinute int, proxies []string) (limit *AddressLimit, err 
 
 // Take counts a request, or refuses it.
 func (l *AddressLimit) Take(r *http.Request) error {
-	source := l.source(r)
-	if source.Is6() { // One subscriber has a whole /64.
-		source = netip.PrefixFrom(source, 64).Masked().Addr()
-	}
+	source := l.Subscriber(r)
 	bucket := rate.NewLimiter(rate.Limit(l.perMinute)/60, l.perMinute)
 	if known, found := l.buckets.Get(source); found {
 		bucket = known
@@ -60,6 +57,15 @@ func (l *AddressLimit) Take(r *http.Request) error {
 		return problem.RateLimited.With("too many guest logins from this address").After(time.Minute / time.Duration(l.perMinute))
 	}
 	return nil
+}
+
+// Subscriber returns the address that a request is counted under. In IPv6 one subscriber has a whole /64.
+func (l *AddressLimit) Subscriber(r *http.Request) netip.Addr {
+	source := l.source(r)
+	if source.Is6() {
+		return netip.PrefixFrom(source, 64).Masked().Addr()
+	}
+	return source
 }
 
 // source is the nearest hop that is not a trusted proxy. What stands before it, the client may have written.
