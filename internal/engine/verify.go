@@ -37,19 +37,24 @@ func init() {
 	})
 }
 
-// VerifyLogs checks the next logs that start with prefix, and only reads. Damage goes in the report; an
-// error means that the store did not answer.
-func VerifyLogs(ctx context.Context, logs store.Logs, prefix, after string, limit int) (*api.Verified, error) {
+// VerifyLogs checks the next logs that start with prefix, and only reads. The last page adds the inboxes of
+// players who have no log yet. Damage goes in the report; an error means that the store did not answer.
+func VerifyLogs(ctx context.Context, logs store.Store, prefix, after string, limit int) (*api.Verified, error) {
 	names, err := logs.Names(ctx, prefix, after, limit)
 	if err != nil {
 		return nil, err
 	}
 	audits := make([]audit, len(names))
-	group, ctx := errgroup.WithContext(ctx)
+	group, groupCtx := errgroup.WithContext(ctx)
 	group.SetLimit(scanWidth)
 	for i, name := range names {
 		audits[i] = audit{logs: logs, log: name}
-		group.Go(func() error { return audits[i].run(ctx) })
+		group.Go(func() error {
+			if err := audits[i].run(groupCtx); err != nil {
+				return err
+			}
+			return audits[i].checkRecords(groupCtx)
+		})
 	}
 	if err := group.Wait(); err != nil {
 		return nil, err
@@ -65,8 +70,11 @@ func VerifyLogs(ctx context.Context, logs store.Logs, prefix, after string, limi
 	}
 	if len(names) == limit {
 		page.Next = names[limit-1]
+		return page, nil
 	}
-	return page, nil
+	unwritten, err := verifyInboxesWithNoLog(ctx, logs, prefix)
+	page.Damaged = append(page.Damaged, unwritten...)
+	return page, err
 }
 
 // kindOfLog returns the letter after the namespace, or "".
@@ -79,7 +87,7 @@ func kindOfLog(log string) string {
 
 // audit is the check of one log, which may be written and trimmed meanwhile.
 type audit struct {
-	logs    store.Logs
+	logs    store.Store
 	log     string
 	commits int64
 	faults  []string
@@ -89,13 +97,17 @@ func (a *audit) note(faults ...string) {
 	a.faults = append(a.faults, faults[:min(len(faults), maxFaultsPerLog-len(a.faults))]...)
 }
 
+func isDamage(err error) bool {
+	return errors.Is(err, store.ErrDamaged) || errors.Is(err, store.ErrNewerFormat)
+}
+
 func (a *audit) run(ctx context.Context) error {
 	for {
 		base, err := a.logs.Base(ctx, a.log)
 		if err == nil {
 			err = a.check(ctx, base)
 		}
-		if errors.Is(err, store.ErrDamaged) || errors.Is(err, store.ErrNewerFormat) {
+		if isDamage(err) {
 			a.note(err.Error())
 		} else if err != nil || len(a.faults) == 0 {
 			return err
