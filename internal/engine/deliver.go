@@ -19,8 +19,6 @@ import (
 // deliver sends a player's deliveries in order, until none is left or the first is parked. It runs apart
 // from the relay, so that a slow webhook holds up no gift.
 func (e *Engine) deliver(log string, recovering bool) {
-	e.webhook.waiting.Add(1)
-	defer e.webhook.waiting.Add(-1)
 	var taken []string
 	for trying, failures := "", 0; ; {
 		// Read before every try, since another node may have sent or parked it meanwhile.

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"crypto/rand"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,16 +14,28 @@ import (
 	"github.com/playerkeep/playerkeep/internal/document"
 )
 
-// maxFeedBytes is about how much a feed holds for a holder that is not reading it.
-const maxFeedBytes = 2 << 20
+const (
+	// maxFeedBytes is about how much a feed holds for a holder that is not reading it.
+	maxFeedBytes = 2 << 20
+	// Past either of these, the holders unused for longest give up a quarter of it.
+	maxAllFeedsBytes = 256 << 20
+	maxHolders       = 200_000
+)
 
 // holders keeps each holder's last heartbeat and its unacknowledged events.
 type holders struct {
 	mu    sync.Mutex
 	named map[string]*holder
+	bytes int
+	// crowdedOut is the last time at which any holder was heard that has been dropped for room. Every unknown
+	// holder counts as heard then, so that no lease ends early.
+	crowdedOut time.Time
+	// couriers leave notices in the store.
+	couriers crew
 }
 
 type holder struct {
+	name                string
 	heard, stored, used time.Time
 
 	// epoch tells this feed's cursors from those of a feed that was lost.
@@ -42,10 +55,30 @@ func (h *holders) get(name string) *holder {
 		if h.named == nil {
 			h.named = map[string]*holder{}
 		}
-		found = &holder{epoch: rand.Text()[:8], used: time.Now()}
+		if len(h.named) >= maxHolders {
+			for _, each := range h.longestUnused()[:maxHolders/4] {
+				h.crowdedOut = later(h.crowdedOut, each.heard)
+				h.forget(each)
+			}
+		}
+		found = &holder{name: name, epoch: rand.Text()[:8], used: time.Now(), heard: h.crowdedOut}
+		if !h.crowdedOut.IsZero() {
+			// It may have lost events before its first read, which has no cursor to void.
+			found.first = 1
+		}
 		h.named[name] = found
 	}
 	return found
+}
+
+func (h *holders) longestUnused() []*holder {
+	return slices.SortedFunc(maps.Values(h.named), func(a, b *holder) int { return a.used.Compare(b.used) })
+}
+
+func (h *holders) forget(gone *holder) {
+	h.drop(gone, len(gone.events))
+	gone.wake()
+	delete(h.named, gone.name)
 }
 
 func (h *holders) hear(name string, now time.Time) {
@@ -55,13 +88,13 @@ func (h *holders) hear(name string, now time.Time) {
 	found.heard, found.used = now, now
 }
 
-func (h *holders) lastHeard(name string) (heard time.Time) {
+func (h *holders) lastHeard(name string) time.Time {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if found := h.named[name]; found != nil {
-		heard = found.heard
+		return found.heard
 	}
-	return heard
+	return h.crowdedOut
 }
 
 func (h *holders) dueToStore(name string, now time.Time, every time.Duration) bool {
@@ -81,7 +114,7 @@ func (h *holders) forgetBefore(cutoff time.Time) (forgotten []string) {
 	defer h.mu.Unlock()
 	for name, found := range h.named {
 		if found.used.Before(cutoff) {
-			delete(h.named, name)
+			h.forget(found)
 			forgotten = append(forgotten, name)
 		}
 	}
@@ -97,7 +130,7 @@ func (h *holders) tell(name string, event api.Event) {
 	if found := h.get(name); event.Type == eventReset {
 		found.reset()
 	} else {
-		found.add(event)
+		h.add(found, event)
 	}
 }
 
@@ -105,7 +138,7 @@ func (h *holders) tellAll(event api.Event) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for _, each := range h.named {
-		each.add(event)
+		h.add(each, event)
 	}
 }
 
@@ -124,12 +157,18 @@ func (h *holder) reset() {
 	h.wake()
 }
 
-func (h *holder) add(event api.Event) {
-	h.events, h.bytes = append(h.events, event), h.bytes+eventBytes(event)
-	for h.bytes > maxFeedBytes && len(h.events) > 1 {
-		h.drop(1)
+func (h *holders) add(to *holder, event api.Event) {
+	size := eventBytes(event)
+	to.events, to.bytes, h.bytes = append(to.events, event), to.bytes+size, h.bytes+size
+	for to.bytes > maxFeedBytes && len(to.events) > 1 {
+		h.drop(to, 1)
 	}
-	h.wake()
+	if h.bytes > maxAllFeedsBytes {
+		for rest := h.longestUnused(); h.bytes > maxAllFeedsBytes/4*3; rest = rest[1:] {
+			h.drop(rest[0], len(rest[0].events))
+		}
+	}
+	to.wake()
 }
 
 func (h *holder) wake() {
@@ -139,12 +178,15 @@ func (h *holder) wake() {
 	}
 }
 
-func (h *holder) drop(n int) {
-	for _, event := range h.events[:n] {
-		h.bytes -= eventBytes(event)
+func (h *holders) drop(from *holder, n int) {
+	for _, event := range from.events[:n] {
+		size := eventBytes(event)
+		from.bytes, h.bytes = from.bytes-size, h.bytes-size
 	}
-	clear(h.events[:n])
-	h.events, h.first = h.events[n:], h.first+uint64(n)
+	clear(from.events[:n])
+	if from.events, from.first = from.events[n:], from.first+uint64(n); len(from.events) == 0 {
+		from.events = nil
+	}
 }
 
 func eventBytes(event api.Event) int { return 128 + len(event.Preferences) + patchBytes(event.Patch) }
@@ -170,7 +212,7 @@ func (h *holders) read(name, cursor string) (*api.Feed, <-chan struct{}) {
 	next, _ := strconv.ParseUint(number, 10, 64)
 	missed := cursor != "" && epoch != found.epoch || next < found.first || next > end
 	if !missed {
-		found.drop(int(next - found.first))
+		h.drop(found, int(next-found.first))
 	}
 	if found.arrival == nil {
 		found.arrival = make(chan struct{})

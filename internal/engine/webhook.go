@@ -31,7 +31,9 @@ type webhook struct {
 	client *http.Client
 	slots  chan struct{}
 
-	waiting, parked atomic.Int64
+	// waiting works on deliveries and relays on gifts. They are apart so that a slow webhook holds up no gift.
+	waiting, relays crew
+	parked          atomic.Int64
 }
 
 func (w *webhook) init(secret string) (err error) {
