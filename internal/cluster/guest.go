@@ -14,6 +14,7 @@ import (
 	"github.com/playerkeep/playerkeep/internal/engine"
 	"github.com/playerkeep/playerkeep/internal/pool"
 	"github.com/playerkeep/playerkeep/internal/problem"
+	"github.com/playerkeep/playerkeep/internal/wake"
 )
 
 // guest is another node's link to this one.
@@ -122,12 +123,7 @@ func (g *guest) run(ctx context.Context, f *frame) {
 // follow sends a replica's updates as they come. The first frame, even an empty one, says that it has begun.
 func (g *guest) follow(ctx context.Context, f *frame) {
 	news := make(chan struct{}, 1)
-	follower, err := g.node.engine.FollowHere(ctx, f.Caller, f.Player, f.After, func() {
-		select {
-		case news <- struct{}{}:
-		default:
-		}
-	})
+	follower, err := g.node.engine.FollowHere(ctx, f.Caller, f.Player, f.After, func() { wake.Signal(news) })
 	if err == nil {
 		defer follower.Close()
 	}

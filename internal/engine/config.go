@@ -185,18 +185,24 @@ func (e *Engine) adopt(published publication) error {
 		return fmt.Errorf("the store's live config: %w", err)
 	}
 	_, cfg.Generation = e.namespace.parts()
-	cfg.Profile.Migrations = slices.Concat(cfg.Profile.Migrations, e.options.Migrations)
-	if e.options.Template != "" {
-		joined := document.New(e.options.Template)
-		if err := (&profile.Rules{Template: cfg.Profile.Template}).Migrate(joined, nil); err != nil {
-			return fmt.Errorf("joining the game's template with the config's: %w", err)
-		}
-		cfg.Profile.Template = joined.Get(nil)
+	if err := e.joinGameCode(cfg); err != nil {
+		return err
 	}
 	if e.live.Swap(&liveConfig{cfg, published.Revision, sync.OnceValue(func() *gen.Game { return gen.Describe(cfg) })}) != nil {
 		e.options.Logger.Info("the config changed", "version", cfg.Version, "revision", published.Revision)
 		e.followers.each((*Follower).fallBehind)
 		e.holders.tellAll(api.Event{Type: api.EventConfig})
 	}
+	return nil
+}
+
+// joinGameCode adds the template and the migrations that the game ships in its code.
+func (e *Engine) joinGameCode(cfg *config.Config) error {
+	cfg.Profile.Migrations = slices.Concat(cfg.Profile.Migrations, e.options.Migrations)
+	joined := document.New(e.options.Template)
+	if err := (&profile.Rules{Template: cfg.Profile.Template}).Migrate(joined, nil); err != nil {
+		return fmt.Errorf("joining the game's template with the config's: %w", err)
+	}
+	cfg.Profile.Template = joined.Get(nil)
 	return nil
 }

@@ -10,9 +10,7 @@ import (
 
 	"github.com/playerkeep/playerkeep/internal/api"
 	"github.com/playerkeep/playerkeep/internal/config"
-	"github.com/playerkeep/playerkeep/internal/document"
 	"github.com/playerkeep/playerkeep/internal/problem"
-	"github.com/playerkeep/playerkeep/internal/profile"
 	"github.com/playerkeep/playerkeep/internal/rules"
 )
 
@@ -60,10 +58,7 @@ func (e *Engine) configToTry(source *config.Source) (*config.Config, error) {
 	if err != nil {
 		return nil, problem.InvalidConfig.With("%v", err).Because(err)
 	}
-	joined := document.New(e.options.Template)
-	err = (&profile.Rules{Template: cfg.Profile.Template}).Migrate(joined, nil)
-	cfg.Profile.Template, cfg.Profile.Migrations = joined.Get(nil), slices.Concat(cfg.Profile.Migrations, e.options.Migrations)
-	return cfg, err
+	return cfg, e.joinGameCode(cfg)
 }
 
 func (e *Engine) tryMigration(cfg *config.Config, id string) api.MigrationTrial {
