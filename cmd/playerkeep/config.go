@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"text/tabwriter"
 	"time"
 
 	"github.com/playerkeep/playerkeep/internal/api"
@@ -92,10 +91,4 @@ func (c *versionsCommand) Run(ctx context.Context) error {
 		}
 		table.Flush()
 	})
-}
-
-func newTable(header string) *tabwriter.Writer {
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, header)
-	return table
 }

@@ -8,7 +8,6 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"strconv"
 	"time"
 
 	"github.com/playerkeep/playerkeep"
@@ -122,17 +121,6 @@ func (c *serveCommand) run(ctx context.Context, logger *slog.Logger) (err error)
 	return errors.Join(c.serve(ctx, keep, listener, logger), keep.Close())
 }
 
-func (c *serveCommand) listen(ctx context.Context) (net.Listener, error) {
-	address, err := net.ResolveTCPAddr("tcp", c.Listen)
-	if err != nil {
-		return nil, fmt.Errorf("--listen: %w", err)
-	}
-	if c.Dev && !address.IP.IsLoopback() {
-		return nil, fmt.Errorf("--dev listens on loopback only, and %s is not", c.Listen)
-	}
-	return new(net.ListenConfig).Listen(ctx, "tcp", address.String())
-}
-
 func (c *serveCommand) open(ctx context.Context, logger *slog.Logger) (*playerkeep.Keep, error) {
 	options := playerkeep.Options{
 		ConfigFile: c.Config, Dev: c.Dev, CacheBytes: int64(c.Cache), History: time.Duration(c.History),
@@ -195,27 +183,6 @@ func (c *serveCommand) serve(ctx context.Context, keep *playerkeep.Keep, listene
 	case <-ctx.Done():
 	}
 	return c.shutDown(api, httpServer, logger)
-}
-
-func (c *serveCommand) scheme() string {
-	if c.certificate != nil {
-		return "https://"
-	}
-	return "http://"
-}
-
-func (c *serveCommand) defaultAdvertise(listener net.Listener) (string, error) {
-	bound := listener.Addr().(*net.TCPAddr)
-	host := bound.IP.String()
-	if name, err := os.Hostname(); err == nil && bound.IP.IsUnspecified() {
-		host = name
-	}
-	if c.certificate != nil {
-		if err := c.certificate.current.Load().Leaf.VerifyHostname(host); err != nil {
-			return "", fmt.Errorf("other nodes could not reach this one at %s: set --advertise to an https:// address that the certificate names (%w)", host, err)
-		}
-	}
-	return c.scheme() + net.JoinHostPort(host, strconv.Itoa(bound.Port)), nil
 }
 
 // closeTimeout bounds closing the engine and the store, after the calls have had their time.

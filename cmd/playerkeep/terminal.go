@@ -5,6 +5,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"text/tabwriter"
 	"time"
 	"unicode"
 
@@ -44,4 +45,10 @@ func eachPage(visit func(after string) (players int64, next string, err error)) 
 		}
 		_ = bar.Add64(players) // Only drawing can fail.
 	}
+}
+
+func newTable(header string) *tabwriter.Writer {
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, header)
+	return table
 }
