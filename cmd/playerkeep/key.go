@@ -2,20 +2,29 @@ package main
 
 import (
 	"fmt"
+	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/playerkeep/playerkeep/internal/engine"
 	"github.com/playerkeep/playerkeep/internal/stores"
 )
 
-const generatedKeyPrefix = "pk_"
+const (
+	generatedKeyPrefix = "pk_"
+	// safeKeyBytes is the least that can stand up to guessing over the network.
+	safeKeyBytes = 16
+)
 
 // serverKeys returns the keys that were set, or else the store's own. That one goes to a file, and never
 // to the output, which ends up in logs.
-func (c *serveCommand) serverKeys(running *engine.Engine) ([]string, error) {
+func (c *serveCommand) serverKeys(running *engine.Engine, logger *slog.Logger) ([]string, error) {
 	if len(c.ServerKey) > 0 {
+		if slices.ContainsFunc(c.ServerKey, func(key string) bool { return len(key) < safeKeyBytes }) {
+			logger.Warn("a server key is short enough to guess; make one with: openssl rand -hex 32")
+		}
 		return c.ServerKey, nil
 	}
 	path := c.KeyFile

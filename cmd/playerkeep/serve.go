@@ -142,7 +142,7 @@ func (c *serveCommand) open(ctx context.Context, logger *slog.Logger) (*playerke
 
 func (c *serveCommand) serve(ctx context.Context, keep *playerkeep.Keep, listener net.Listener, logger *slog.Logger) error {
 	running, address := engine.Of(keep), c.scheme()+listener.Addr().String()
-	keys, err := c.serverKeys(running)
+	keys, err := c.serverKeys(running, logger)
 	if err != nil {
 		return err
 	}
