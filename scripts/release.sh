@@ -34,6 +34,10 @@ for target; do
   echo "Building $name"
   go build -trimpath -ldflags=-s -o "$stage/$name/" ./cmd/playerkeep
   cp -R README.md CHANGELOG.md LICENSE docs deploy "$stage/$name"
+  # A Roblox game needs this SDK, and may have neither Go nor a clone.
+  mkdir -p "$stage/$name/sdk/luau"
+  cp -R sdk/luau/{src,default.project.json,wally.toml} "$stage/$name/sdk/luau"
+  cp sdk/vectors.json "$stage/$name/sdk"
   copy_licences "$stage/$name/licences"
   if [[ "$GOOS" == windows ]]; then
     (cd "$stage" && zip -qrX "dist/$name.zip" "$name")
