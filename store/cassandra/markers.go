@@ -97,9 +97,12 @@ func (s *Store) children(ctx context.Context, node, first string, end []byte) ([
 	return collect(ctx, query, func(child *string) []any { return []any{child} })
 }
 
-// tidy retires markers in the background if target, a query for one row of what they lead to, finds
-// none. It gives up when busy or cut off from a data centre, and the next reader tries again.
-func (s *Store) tidy(target *gocql.Query, markers ...marker) {
+// probe looks for one row of what some markers lead to.
+type probe func(context.Context, gocql.Consistency) (found bool, err error)
+
+// tidy retires markers in the background if target finds nothing.
+// It gives up when busy or cut off from a data centre, and the next reader tries again.
+func (s *Store) tidy(target probe, markers ...marker) {
 	s.tidying.TryGo(func() error {
 		if err := s.retire(context.Background(), target, markers); err != nil {
 			s.logger.Debug("a drained period of a queue stays marked for now", "error", err)
@@ -108,7 +111,7 @@ func (s *Store) tidy(target *gocql.Query, markers ...marker) {
 	})
 }
 
-func (s *Store) retire(ctx context.Context, target *gocql.Query, markers []marker) error {
+func (s *Store) retire(ctx context.Context, target probe, markers []marker) error {
 	type marking struct{ writer, stamp int64 }
 	var w writes
 	for _, m := range markers {
@@ -121,7 +124,7 @@ func (s *Store) retire(ctx context.Context, target *gocql.Query, markers []marke
 			w.add(m.node, `DELETE FROM markers USING TIMESTAMP ? WHERE node = ? AND child = ? AND writer = ?`, row.stamp, m.node, m.child, row.writer)
 		}
 	}
-	if found, err := hasRow(ctx, target.Consistency(gocql.EachQuorum)); found || err != nil {
+	if found, err := target(ctx, gocql.EachQuorum); found || err != nil {
 		return err
 	}
 	return s.write(ctx, s.shelfLevel, &w)

@@ -63,7 +63,7 @@ func (s *Store) Export(ctx context.Context, emit func(store.Part) error) error {
 			return err
 		}
 	}
-	if err := e.records(ctx, `FROM `+valueTable); err != nil {
+	if err := e.values(ctx); err != nil {
 		return err
 	}
 	return e.flush()
@@ -139,7 +139,7 @@ func (e *exporter) keys(ctx context.Context, log string, w window) error {
 
 func (e *exporter) queue(ctx context.Context, shelf store.Shelf) (failure error) {
 	err := e.waitingPlaces(ctx, shelf, "", func(p place) bool {
-		failure = e.records(ctx, `FROM `+queueTable+inPlace, int(p.shelf), p.owner, p.period)
+		failure = e.place(ctx, p)
 		return failure == nil
 	})
 	if err != nil {
@@ -148,15 +148,40 @@ func (e *exporter) queue(ctx context.Context, shelf store.Shelf) (failure error)
 	return failure
 }
 
-func (e *exporter) records(ctx context.Context, from string, values ...any) error {
-	rows := e.query(e.shelfLevel, `SELECT shelf, owner, id, data `+from, values...).PageSize(dataPage).IterContext(ctx)
-	for r := (store.Record{}); rows.Scan(&r.Shelf, &r.Owner, &r.ID, &r.Data); r = (store.Record{}) {
-		if err := e.reserve(len(r.Owner) + len(r.ID) + len(r.Data)); err != nil {
+func (e *exporter) place(ctx context.Context, p place) error {
+	for after := ""; ; {
+		page, err := e.listPlace(ctx, p, after, dataPage)
+		if err != nil {
 			return err
 		}
-		e.part.Records = append(e.part.Records, r)
+		for _, r := range page {
+			if err := e.record(r); err != nil {
+				return err
+			}
+			after = r.ID
+		}
+		if len(page) < dataPage {
+			return nil
+		}
+	}
+}
+
+func (e *exporter) values(ctx context.Context) error {
+	rows := e.query(e.shelfLevel, `SELECT shelf, owner, id, data FROM `+valueTable).PageSize(dataPage).IterContext(ctx)
+	for r := (store.Record{}); rows.Scan(&r.Shelf, &r.Owner, &r.ID, &r.Data); r = (store.Record{}) {
+		if err := e.record(r); err != nil {
+			return err
+		}
 	}
 	return rows.Close()
+}
+
+func (e *exporter) record(r store.Record) error {
+	if err := e.reserve(len(r.Owner) + len(r.ID) + len(r.Data)); err != nil {
+		return err
+	}
+	e.part.Records = append(e.part.Records, r)
+	return nil
 }
 
 // Import implements [store.Mover]. Parts go straight to the archive, which takes them in any order.

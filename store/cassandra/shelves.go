@@ -42,8 +42,12 @@ func (p place) markers() []marker {
 	return []marker{{ownerNode(p.shelf, p.owner), p.period}, {periodNode(p.shelf, shardOf(p.owner), p.period), p.owner}}
 }
 
-func (s *Store) anyRecord(p place) *gocql.Query {
-	return s.query(s.shelfLevel, `SELECT id FROM `+queueTable+inPlace+` LIMIT 1`, int(p.shelf), p.owner, p.period)
+func (s *Store) anyRecord(p place) probe {
+	return func(ctx context.Context, level gocql.Consistency) (bool, error) {
+		return p.inPieces("", func(after, before string) (bool, error) {
+			return hasRow(ctx, s.query(level, `SELECT id FROM `+queueTable+between+` LIMIT 1`, int(p.shelf), p.owner, p.period, after, before))
+		})
+	}
 }
 
 func (s *Store) noteDrained(p place) {
@@ -111,11 +115,17 @@ func (s *Store) List(ctx context.Context, shelf store.Shelf, owner, after string
 	return records[:min(len(records), limit)], nil
 }
 
-func (s *Store) listPlace(ctx context.Context, p place, after string, limit int) ([]store.Record, error) {
-	query := s.query(s.shelfLevel, `SELECT id, data FROM `+p.table()+inPlace+` AND id > ? LIMIT ?`, int(p.shelf), p.owner, p.period, after, limit)
-	records, err := collect(ctx, query.PageSize(dataPage), func(record *store.Record) []any {
-		record.Shelf, record.Owner = p.shelf, p.owner
-		return []any{&record.ID, &record.Data}
+func (s *Store) listPlace(ctx context.Context, p place, after string, limit int) (records []store.Record, err error) {
+	_, err = p.inPieces(after, func(after, before string) (bool, error) {
+		query := s.query(s.shelfLevel, `SELECT id, data FROM `+p.table()+between+` LIMIT ?`, int(p.shelf), p.owner, p.period, after, before, limit-len(records))
+		piece, err := collect(ctx, query.PageSize(dataPage), func(record *store.Record) []any {
+			record.Shelf, record.Owner = p.shelf, p.owner
+			return []any{&record.ID, &record.Data}
+		})
+		if err == nil {
+			records = append(records, piece...)
+		}
+		return len(records) == limit, err
 	})
 	if err == nil && len(records) == 0 && after < p.period {
 		s.noteDrained(p)
@@ -156,11 +166,13 @@ func (s *Store) waitingOwners(ctx context.Context, shelf store.Shelf, shard byte
 		return nil, err
 	}
 	if len(marked) == 0 && isOver(shelf, period) {
-		s.tidy(s.query(s.shelfLevel, `SELECT child FROM markers WHERE node = ? LIMIT 1`, node), marker{shardNode(shelf, shard), period})
+		s.tidy(func(ctx context.Context, level gocql.Consistency) (bool, error) {
+			return hasRow(ctx, s.query(level, `SELECT child FROM markers WHERE node = ? LIMIT 1`, node))
+		}, marker{shardNode(shelf, shard), period})
 	}
 	return filter(marked, func(owner string) (bool, error) {
 		p := place{shelf, owner, period}
-		waiting, err := hasRow(ctx, s.anyRecord(p))
+		waiting, err := s.anyRecord(p)(ctx, s.shelfLevel)
 		if err == nil && !waiting {
 			s.noteDrained(p)
 		}
