@@ -17,16 +17,10 @@ const (
 )
 
 func (e *Engine) listLedger(ctx context.Context, job *Job, request *api.ListLedger) (any, error) {
-	reply, err := e.runFor(ctx, job, &task{needsTail: true, run: func(s *step) (any, error) {
-		if !s.Exists() {
-			return nil, errNoPlayer
-		}
-		return s.turn.head(), nil
-	}})
+	last, err := e.headOf(ctx, job)
 	if err != nil {
 		return nil, err
 	}
-	last := reply.(uint64)
 	if request.Before > 0 {
 		last = min(last, request.Before-1)
 	}

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/playerkeep/playerkeep/internal/api"
+	"github.com/playerkeep/playerkeep/internal/document"
 	"github.com/playerkeep/playerkeep/internal/journal"
 	"github.com/playerkeep/playerkeep/internal/problem"
 	"github.com/playerkeep/playerkeep/internal/rules"
@@ -34,10 +35,9 @@ func (e *Engine) planRestore(ctx context.Context, job *Job, request *api.Preview
 			return nil, 0, problem.Within("/paths/"+strconv.Itoa(i), err)
 		}
 	}
-	err = p.advance(ctx, p.head, func(commit *journal.Commit) error {
-		if changesData(commit) {
-			dataSeq = commit.Seq
-		}
+	touchesData := func(patch document.Patch) bool { return slices.ContainsFunc(patch, rules.TouchesData) }
+	err = p.advance(ctx, p.head, touchesData, func(commit *journal.Commit) error {
+		dataSeq = commit.Seq
 		return rules.Follow(p.Doc, commit, traces)
 	})
 	if err != nil {
