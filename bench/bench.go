@@ -29,6 +29,7 @@ calendars:
       - {id: day1, give: {coins: 1}}
       - {id: day2, give: {coins: 1}}
 offers:
+  badge: {deliver: {badge: true}}
   coin: {give: {coins: 1}}
 codes:
   COIN: {give: {coins: 1}}
@@ -36,6 +37,8 @@ products:
   coin: {give: {coins: 1}}
 preferences:
   volume: {type: number, default: 0}
+import:
+  profilestore: {balances: {coins: /Coins}, xp: {angler: /XP}}
 limits:
   relayed_intents: {per_minute: 600000, burst: 10000}
 `

@@ -148,8 +148,8 @@ func TestEachStoreIsHeldToItsOwnTarget(t *testing.T) {
 }
 
 func TestWideInputs(t *testing.T) {
-	found, err := tinyBench(t, "--crowd 50 -w grant,grant-crowd,grant-long,long-list,deep-profile,rewards,messages,preferences,sessions").run(t.Context())
-	if err != nil || len(found.Workloads) != 3 || len(found.Ratios) != 4 || len(found.Probes) != 33 {
+	found, err := tinyBench(t, "--crowd 50 -w grant,grant-crowd,grant-long,long-list,deep-profile,rewards,messages,preferences,sessions,commands,console").run(t.Context())
+	if err != nil || len(found.Workloads) != 3 || len(found.Ratios) != 4 || len(found.Probes) != 33+3*(10+11) {
 		t.Fatalf("%v, %+v", err, found)
 	}
 }

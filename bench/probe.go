@@ -35,6 +35,8 @@ var probes = slices.Concat(usualProbes, []probe{
 	{"messages", probeMessages},
 	{"preferences", probePreferences},
 	{"sessions", probeSessions},
+	{"commands", growthProbe(timeCommands)},
+	{"console", growthProbe(timePages)},
 	{"sdk-typescript", sdkProbe("typescript", typeScriptFigures, "npm", "run", "--silent", "bench")},
 	{"sdk-luau", sdkProbe("luau", luauFigures, "lune", "run", "bench/run.luau")},
 })
@@ -49,6 +51,7 @@ func probeNames() (names []string) {
 type rig struct {
 	*node
 	*bench
+	on system
 }
 
 func (b *bench) runProbe(ctx context.Context, p probe, on system) ([]figure, error) {
@@ -78,7 +81,7 @@ func (b *bench) probeOn(ctx context.Context, p probe, on system) ([]figure, erro
 		return nil, err
 	}
 	defer n.close()
-	return p.run(ctx, &rig{n, b})
+	return p.run(ctx, &rig{n, b, on})
 }
 
 // caller returns a function that makes a request for one player, on a connection that ends with ctx.

@@ -63,6 +63,14 @@ func (c *child) close() {
 	}
 }
 
+// stop lets the process end in good order, where the system has a signal for that.
+func (c *child) stop() {
+	if c.cmd.Process.Signal(os.Interrupt) == nil {
+		_ = c.cmd.Wait()
+	}
+	c.close()
+}
+
 func (c *child) profile(ctx context.Context, to io.Writer, seconds int) error {
 	body, err := c.api.Open(ctx, "GET", fmt.Sprintf("%s?seconds=%d", profilePath, seconds), nil)
 	if err != nil {

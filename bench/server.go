@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"crypto/rand"
 	"os"
 	"slices"
 
@@ -70,7 +71,7 @@ func (b *bench) startNode(ctx context.Context, on system) (*node, error) {
 		return nil, err
 	}
 	var path string
-	env := []string{"PLAYERKEEP_CONFIG=" + at.configFile, "PLAYERKEEP_STORE=" + at.store, "PLAYERKEEP_CACHE=" + b.Cache}
+	env := []string{"PLAYERKEEP_CONFIG=" + at.configFile, "PLAYERKEEP_STORE=" + at.store, "PLAYERKEEP_CACHE=" + b.Cache, "PLAYERKEEP_WEBHOOK_SECRET=" + rand.Text()[:16] + rand.Text()[:16]}
 	if b.CPUProfile != "" {
 		env = append(env, roleVariable+"=library")
 		path, err = os.Executable()
