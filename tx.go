@@ -25,7 +25,7 @@ type Tx[T any] struct {
 
 	state State
 	// before is Data as the game was given it.
-	before document.Value
+	before document.View
 	ops    []api.Op
 	// readsRules makes the commit depend on the balances and XP too, not on the profile alone.
 	readsRules bool
@@ -38,7 +38,7 @@ func beginTx[T any](player string, encoded api.EncodedState) (tx *Tx[T], err err
 		return nil, err
 	}
 	if err = tx.state.Data.Decode(&tx.Data); err == nil {
-		tx.before, err = document.Of(&tx.Data)
+		tx.before, err = document.ViewOf(&tx.Data)
 	}
 	if err != nil {
 		return nil, problem.Unreadable.With("the profile does not fit the game's type").Because(err)
@@ -107,21 +107,28 @@ func (tx *Tx[T]) commit() (*api.Commit, error) {
 	if tx.err != nil {
 		return nil, tx.err
 	}
-	after, err := document.Of(&tx.Data)
+	edits, err := tx.edits()
 	if err != nil {
 		return nil, problem.Invalid.At("/data", "%v", err).Because(err)
 	}
-	commit := &api.Commit{Reason: tx.Reason, IfDataSeq: &tx.state.Seq}
+	commit := &api.Commit{Ops: append(edits, tx.ops...), Reason: tx.Reason, IfDataSeq: &tx.state.Seq}
 	if tx.readsRules {
 		commit.IfSeq = &tx.state.Seq
 	}
-	if after != tx.before {
-		if commit.Ops, err = difference(tx.state.Data, document.Rebase(tx.state.Data, tx.before, after)); err != nil {
-			return nil, problem.Invalid.At("/data", "%v", err).Because(err)
-		}
-	}
-	commit.Ops = append(commit.Ops, tx.ops...)
 	return commit, nil
+}
+
+// edits returns the ops that do to the stored profile what the game did to Data.
+func (tx *Tx[T]) edits() ([]api.Op, error) {
+	after, err := document.ViewOf(&tx.Data)
+	if err != nil || after == tx.before {
+		return nil, err
+	}
+	edited, err := document.RebaseViews(tx.state.Data, tx.before, after)
+	if err != nil {
+		return nil, err
+	}
+	return difference(tx.state.Data, edited)
 }
 
 // difference returns the ops that turn one profile into another.
