@@ -47,7 +47,7 @@ function member(value, key) {
 }
 function mapMembers(value, change) {
   if (Array.isArray(value))
-    return Array.from(value, (child, i) => change(child, String(i)));
+    return [...value].map((child, i) => change(child, String(i)));
   const copy = { ...value };
   for (const key of Object.keys(copy))
     copy[key] = change(copy[key], key);
@@ -64,7 +64,9 @@ function keysOf(path) {
 function valueAt(root, keys) {
   return keys.reduce(member, root);
 }
-function checkJSON(value, keys = []) {
+function checkJSON(value, keys = [], sound) {
+  if (value === sound && sound !== void 0)
+    return;
   checkDepth(keys);
   const fault = faultOf(value);
   if (fault)
@@ -77,7 +79,7 @@ function checkJSON(value, keys = []) {
     if (!key.isWellFormed())
       checkJSON(key, keys);
     if (isList || value[key] !== void 0)
-      checkJSON(value[key], keys);
+      checkJSON(value[key], keys, member(sound, key));
     keys.pop();
   }
 }
@@ -109,9 +111,13 @@ function share(previous, next) {
   if (!isContainer(next) || next === previous)
     return next;
   const copy = mapMembers(next, (child, key) => share(member(previous, key), child));
-  const keys = Object.keys(copy);
-  const same = isContainer(previous) && Array.isArray(previous) === Array.isArray(copy) && keys.length === Object.keys(previous).length && keys.every((key) => copy[key] === member(previous, key));
-  return same ? previous : Object.freeze(copy);
+  return sameMembers(copy, previous) ? previous : Object.freeze(copy);
+}
+function sameMembers(a, b) {
+  if (!isContainer(b) || Array.isArray(a) !== Array.isArray(b))
+    return false;
+  const keys = Object.keys(a);
+  return keys.length === Object.keys(b).length && keys.every((key) => a[key] === b[key] && Object.hasOwn(b, key));
 }
 
 // dist/events.js

@@ -17,7 +17,7 @@ export function member(value: unknown, key: string): unknown {
 
 /** Copies a list or an object with each member changed. A key named "__proto__" stays a key. */
 export function mapMembers(value: Container, change: (child: unknown, key: string) => unknown): Container {
-  if (Array.isArray(value)) return Array.from(value, (child, i) => change(child, String(i))) as unknown as Container;
+  if (Array.isArray(value)) return [...(value as unknown[])].map((child, i) => change(child, String(i))) as unknown as Container;
   const copy = { ...value };
   for (const key of Object.keys(copy)) copy[key] = change(copy[key], key);
   return copy;
@@ -37,8 +37,12 @@ export function valueAt(root: unknown, keys: readonly string[]): unknown {
   return keys.reduce(member, root);
 }
 
-/** Refuses what JSON would drop or change. A member of an object that is undefined counts as absent. */
-export function checkJSON(value: unknown, keys: string[] = []): void {
+/**
+ * Refuses what JSON would drop or change. A member of an object that is undefined counts as absent.
+ * What the value shares with a sound one, in the same place, is not looked at.
+ */
+export function checkJSON(value: unknown, keys: string[] = [], sound?: unknown): void {
+  if (value === sound && sound !== undefined) return;
   checkDepth(keys);
   const fault = faultOf(value);
   if (fault) throw invalid(pointer(...keys), fault);
@@ -47,7 +51,7 @@ export function checkJSON(value: unknown, keys: string[] = []): void {
   for (const key of isList ? Array.from(value.keys(), String) : Object.keys(value)) {
     keys.push(key);
     if (!key.isWellFormed()) checkJSON(key, keys);
-    if (isList || value[key] !== undefined) checkJSON(value[key], keys);
+    if (isList || value[key] !== undefined) checkJSON(value[key], keys, member(sound, key));
     keys.pop();
   }
 }
@@ -91,8 +95,12 @@ export function equal(a: unknown, b: unknown): boolean {
 export function share<V>(previous: unknown, next: V): V {
   if (!isContainer(next) || next === previous) return next;
   const copy = mapMembers(next, (child, key) => share(member(previous, key), child));
-  const keys = Object.keys(copy);
-  const same = isContainer(previous) && Array.isArray(previous) === Array.isArray(copy) &&
-    keys.length === Object.keys(previous).length && keys.every((key) => copy[key] === member(previous, key));
-  return (same ? previous : Object.freeze(copy)) as V;
+  return (sameMembers(copy, previous) ? previous : Object.freeze(copy)) as V;
+}
+
+/** Says whether two values hold the very same members, without looking inside those. */
+export function sameMembers(a: Container, b: unknown): boolean {
+  if (!isContainer(b) || Array.isArray(a) !== Array.isArray(b)) return false;
+  const keys = Object.keys(a);
+  return keys.length === Object.keys(b).length && keys.every((key) => a[key] === b[key] && Object.hasOwn(b, key));
 }

@@ -3,6 +3,7 @@ import type { Change } from "../patch.js";
 
 /** Returns the patch that turns one value into another. */
 export function diff(before: unknown, after: unknown, path = "", patch: Change[] = []): Change[] {
+  if (before === after) return patch;
   if (Array.isArray(before) && Array.isArray(after)) {
     diffLists(before, after, path, patch);
   } else if (isContainer(before) && isContainer(after) && !Array.isArray(before) && !Array.isArray(after)) {
@@ -13,7 +14,7 @@ export function diff(before: unknown, after: unknown, path = "", patch: Change[]
       else if (old === undefined) patch.push({ op: "add", path: path + pointer(key), value });
       else diff(old, value, path + pointer(key), patch);
     }
-  } else if (before !== after) {
+  } else {
     patch.push({ op: "replace", path, value: after });
   }
   return patch;

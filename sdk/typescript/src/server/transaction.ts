@@ -106,7 +106,7 @@ export class Draft<G extends GameTypes> implements Transaction<G> {
     const { seq } = this.#state;
     const value = this.#digits.restore(this.data, this.#state.data, ["data"]);
     if (!isContainer(value) || Array.isArray(value)) throw invalid("/data", "must be an object");
-    checkJSON(value, ["data"]);
+    checkJSON(value, ["data"], this.#state.data);
     const patch = diff(this.#state.data, value);
     const write = patch.length > maxChanges ? { op: "set", path: "", value } : { op: "patch", patch };
     const ops = patch.length > 0 ? [write, ...this.#ops] : this.#ops;
