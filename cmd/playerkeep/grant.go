@@ -10,10 +10,8 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/schollz/progressbar/v3"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/playerkeep/playerkeep/internal/api"
 	"github.com/playerkeep/playerkeep/internal/client"
@@ -21,8 +19,8 @@ import (
 	"github.com/playerkeep/playerkeep/internal/problem"
 )
 
-// grantsAtOnce is enough calls in flight to share the store's syncs.
-const grantsAtOnce = 64
+// grantsAtOnce is enough calls in a batch to share the store's syncs, and leaves room for the game's own.
+const grantsAtOnce = 250
 
 // What is granted, and to whom, has no variables, so that a leftover one cannot change it.
 type grantCommand struct {
@@ -51,8 +49,6 @@ type campaign struct {
 	server  *client.Client
 	request *api.Adjust
 	bar     *progressbar.ProgressBar
-
-	mu      sync.Mutex
 	summary campaignSummary
 }
 
@@ -132,25 +128,31 @@ func (run *campaign) grantToAll(ctx context.Context) error {
 }
 
 func (run *campaign) grantTo(ctx context.Context, players []string) error {
-	group, running := errgroup.WithContext(ctx)
-	group.SetLimit(grantsAtOnce)
-	for _, player := range players {
-		if running.Err() != nil {
-			break
+	for batch := range slices.Chunk(players, grantsAtOnce) {
+		calls := make([]batchCall, len(batch))
+		for i, player := range batch {
+			calls[i] = newBatchCall(player, run.request)
 		}
-		group.Go(func() error {
-			// Not under running: when one call fails, those in flight still get counted.
-			reply, err := client.Call[api.Committed](ctx, run.server, player, run.request)
-			return run.count(player, reply, err)
-		})
+		results, err := callBatch(ctx, run.server, calls)
+		if err != nil {
+			return err
+		}
+		for i, result := range results {
+			err = cmp.Or(err, run.count(batch[i], result))
+		}
+		if err != nil {
+			return err
+		}
 	}
-	return cmp.Or(group.Wait(), ctx.Err())
+	return nil
 }
 
 // count returns an error that is not this player's alone, and so ends the run.
-func (run *campaign) count(player string, reply *api.Committed, err error) error {
-	run.mu.Lock()
-	defer run.mu.Unlock()
+func (run *campaign) count(player string, result batchResult) error {
+	var reply struct {
+		Duplicate bool `json:"duplicate"`
+	}
+	err := result.decode(&reply)
 	_ = run.bar.Add(1) // Only drawing can fail.
 	switch refusal := problem.From(err); {
 	case err == nil && reply.Duplicate:

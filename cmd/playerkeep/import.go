@@ -5,19 +5,16 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"net/http"
 	"os"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/schollz/progressbar/v3"
+	"golang.org/x/sync/errgroup"
 	"golang.org/x/term"
 
 	"github.com/playerkeep/playerkeep/internal/api"
 	"github.com/playerkeep/playerkeep/internal/client"
 	"github.com/playerkeep/playerkeep/internal/config"
-	"github.com/playerkeep/playerkeep/internal/document"
-	"github.com/playerkeep/playerkeep/internal/problem"
 	"github.com/playerkeep/playerkeep/internal/roblox"
 )
 
@@ -55,12 +52,6 @@ type importedLine struct {
 	Reasons []string `json:"reasons"`
 }
 
-type importCall struct {
-	Player string     `json:"player"`
-	Call   string     `json:"call"`
-	Body   api.Import `json:"body"`
-}
-
 // importer sends a dump's records in batches, and reports on its lines in order.
 type importer struct {
 	*importProfileStoreCommand
@@ -70,8 +61,10 @@ type importer struct {
 
 	// lines is the batch. Each one without a status has a call.
 	lines []importedLine
-	calls []importCall
+	calls []batchCall
 	bytes int
+	// settle waits for the batch before, which the server works on while this one is read, and reports it.
+	settle func() error
 }
 
 func (c *importProfileStoreCommand) Run(ctx context.Context) error {
@@ -118,9 +111,10 @@ func newFileBar(file *os.File) *progressbar.ProgressBar {
 }
 
 func (run *importer) importAll(ctx context.Context, keyPrefix string) error {
+	run.settle = func() error { return nil }
 	for entry, err := range roblox.ReadDump(io.TeeReader(run.File, run.bar)) {
 		if err != nil {
-			return cmp.Or(run.send(ctx), err)
+			return cmp.Or(run.finish(ctx), err)
 		}
 		if len(run.lines) == api.MaxBatch || run.bytes+len(entry.Value) > importBatchBytes {
 			if err := run.send(ctx); err != nil {
@@ -129,7 +123,7 @@ func (run *importer) importAll(ctx context.Context, keyPrefix string) error {
 		}
 		run.add(entry, keyPrefix)
 	}
-	return run.send(ctx)
+	return run.finish(ctx)
 }
 
 func (run *importer) add(entry roblox.Entry, keyPrefix string) {
@@ -141,61 +135,53 @@ func (run *importer) add(entry roblox.Entry, keyPrefix string) {
 	if err = cmp.Or(entry.Fault, err); err != nil {
 		line.Status, line.Reasons = statusFailed, []string{err.Error()}
 	} else {
-		request := api.Import{Record: entry.Value, DryRun: run.DryRun}
-		run.calls = append(run.calls, importCall{Player: player, Call: api.NameOf(&request), Body: request})
+		run.calls = append(run.calls, newBatchCall(player, &api.Import{Record: entry.Value, DryRun: run.DryRun}))
 		run.bytes += len(entry.Value)
 	}
 	run.lines = append(run.lines, line)
 }
 
-type importResult struct {
-	Status int            `json:"status"`
-	Body   document.Value `json:"body"`
-}
-
+// send starts the batch, once the one before has been answered, so a player's lines stay in order.
 func (run *importer) send(ctx context.Context) error {
-	results, err := run.exchange(ctx)
-	if err != nil {
-		return fmt.Errorf("stopped at line %d; it is safe to run the import again: %w", run.lines[0].Line, err)
+	if err := run.settle(); err != nil {
+		return err
 	}
-	for _, line := range run.lines {
-		if line.Status == "" {
-			line.Status, line.Reasons = results[0].outcome()
-			results = results[1:]
-		}
-		run.report(line)
-	}
+	lines, calls := run.lines, run.calls
 	run.lines, run.calls, run.bytes = nil, nil, 0
+	var results []batchResult
+	var sending errgroup.Group
+	sending.Go(func() (err error) {
+		results, err = callBatch(ctx, run.server, calls)
+		return err
+	})
+	run.settle = func() error {
+		if err := sending.Wait(); err != nil {
+			return fmt.Errorf("stopped at line %d; it is safe to run the import again: %w", lines[0].Line, err)
+		}
+		run.reportAll(lines, results)
+		return nil
+	}
 	return nil
 }
 
-func (run *importer) exchange(ctx context.Context) ([]importResult, error) {
-	if len(run.calls) == 0 {
-		return nil, nil
+func (run *importer) finish(ctx context.Context) error {
+	if err := run.send(ctx); err != nil {
+		return err
 	}
-	var reply struct {
-		Results []importResult `json:"results"`
-	}
-	body, err := json.Marshal(map[string][]importCall{"requests": run.calls})
-	if err == nil {
-		err = run.server.Exchange(ctx, http.MethodPost, "/v1/batch", body, &reply)
-	}
-	if err == nil && len(reply.Results) != len(run.calls) {
-		err = fmt.Errorf("the server answered %d of %d calls", len(reply.Results), len(run.calls))
-	}
-	return reply.Results, err
+	return run.settle()
 }
 
-func (r importResult) outcome() (status string, reasons []string) {
-	var imported api.Imported
-	var refusal problem.Problem
-	if r.Status != http.StatusOK {
-		return statusFailed, []string{cmp.Or[error](r.Body.Decode(&refusal), &refusal).Error()}
+func (run *importer) reportAll(lines []importedLine, results []batchResult) {
+	for _, line := range lines {
+		if line.Status == "" {
+			var imported api.Imported
+			if err := results[0].decode(&imported); err != nil {
+				imported = api.Imported{Status: statusFailed, Skipped: []string{err.Error()}}
+			}
+			line.Status, line.Reasons, results = imported.Status, imported.Skipped, results[1:]
+		}
+		run.report(line)
 	}
-	if err := r.Body.Decode(&imported); err != nil {
-		return statusFailed, []string{err.Error()}
-	}
-	return imported.Status, imported.Skipped
 }
 
 func (run *importer) report(line importedLine) {
