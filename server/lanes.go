@@ -11,7 +11,8 @@ import (
 type lanes struct {
 	handler *Handler
 	ctx     context.Context
-	answer  func([]*exchange)
+	// answer must not block.
+	answer func([]*exchange)
 
 	mu sync.Mutex
 	// waiting has an entry, even an empty one, for each player whose lane is running.
@@ -26,40 +27,45 @@ func (l *lanes) submit(exchanges ...*exchange) {
 	}
 	for _, x := range exchanges {
 		if x.Player == "" {
-			l.handler.workers.Go(func() { l.run([]*exchange{x}) })
+			l.handler.engine.Workers.Go(func() { l.run("", []*exchange{x}) })
 			continue
 		}
 		queue, running := l.waiting[x.Player]
 		if l.waiting[x.Player] = append(queue, x); !running {
-			l.handler.workers.Go(func() { l.drive(x.Player) })
+			l.drive(x.Player)
 		}
 	}
 }
 
+// drive has a worker take the calls that wait for a player by then.
 func (l *lanes) drive(player string) {
-	for {
+	l.handler.engine.Workers.Go(func() {
 		l.mu.Lock()
 		queue := l.waiting[player]
-		if l.waiting[player] = nil; len(queue) == 0 {
-			delete(l.waiting, player)
-			l.mu.Unlock()
-			return
-		}
+		l.waiting[player] = nil
 		l.mu.Unlock()
-		l.run(queue)
-	}
+		l.run(player, queue)
+	})
 }
 
-func (l *lanes) run(exchanges []*exchange) {
+func (l *lanes) run(player string, exchanges []*exchange) {
 	jobs := make([]*engine.Job, 0, len(exchanges))
 	for _, x := range exchanges {
 		if x.Err == nil {
 			jobs = append(jobs, &x.Job)
 		}
 	}
-	l.handler.engine.Run(l.ctx, jobs...)
-	for _, x := range exchanges {
-		x.leave()
-	}
-	l.answer(exchanges)
+	l.handler.engine.Start(l.ctx, func() {
+		for _, x := range exchanges {
+			x.leave()
+		}
+		l.answer(exchanges)
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		if len(l.waiting[player]) > 0 {
+			l.drive(player)
+		} else {
+			delete(l.waiting, player)
+		}
+	}, jobs...)
 }

@@ -18,7 +18,6 @@ import (
 	"github.com/playerkeep/playerkeep/internal/cluster"
 	"github.com/playerkeep/playerkeep/internal/console"
 	"github.com/playerkeep/playerkeep/internal/engine"
-	"github.com/playerkeep/playerkeep/internal/pool"
 	"github.com/playerkeep/playerkeep/internal/problem"
 	"github.com/playerkeep/playerkeep/internal/signin"
 )
@@ -65,7 +64,6 @@ type Handler struct {
 	keys    serverKeys
 	metrics http.Handler
 	console http.Handler
-	workers pool.Pool
 	sockets sockets
 
 	admission   admission
@@ -127,7 +125,6 @@ func (h *Handler) Shutdown(ctx context.Context) {
 	}
 	h.engine.Drain()
 	h.sockets.closeAll(ctx)
-	h.workers.Close()
 }
 
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {

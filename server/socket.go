@@ -66,7 +66,7 @@ func (s *socket) wake() {
 func (s *socket) wakeLocked() {
 	if s.dirty = true; !s.writing {
 		s.writing = true
-		s.handler.workers.Go(s.write)
+		s.handler.engine.Workers.Go(s.write)
 	}
 }
 

@@ -29,9 +29,8 @@ type Group[Item, Result any] struct {
 
 type gathering[Item, Result any] struct {
 	items   []Item
+	waiters []func(Result)
 	weight  int
-	results []Result
-	done    chan struct{}
 }
 
 // New returns a group that passes its batches to run, which returns one result for each item.
@@ -39,24 +38,27 @@ func New[Item, Result any](limits Limits, run func([]Item) []Result) *Group[Item
 	return &Group[Item, Result]{limits: limits, run: run}
 }
 
-// Do adds an item to the next batch and waits for its result.
-func (g *Group[Item, Result]) Do(item Item, weight int) Result {
+// Add puts an item in the next batch. then takes its result, and must not block.
+func (g *Group[Item, Result]) Add(item Item, weight int, then func(Result)) {
 	g.mu.Lock()
+	defer g.mu.Unlock()
 	if len(g.waiting) == 0 || g.waiting[len(g.waiting)-1].weight >= g.limits.Weight {
-		g.waiting = append(g.waiting, &gathering[Item, Result]{items: make([]Item, 0, g.lastSize+g.lastSize/4), done: make(chan struct{})})
+		size := g.lastSize + g.lastSize/4
+		g.waiting = append(g.waiting, &gathering[Item, Result]{items: make([]Item, 0, size), waiters: make([]func(Result), 0, size)})
 	}
 	next := g.waiting[len(g.waiting)-1]
-	place := len(next.items)
-	next.items = append(next.items, item)
-	next.weight += weight
-	if g.workers < g.limits.Workers && (place == 0 || g.workers == 0) {
+	next.items, next.waiters, next.weight = append(next.items, item), append(next.waiters, then), next.weight+weight
+	if g.workers < g.limits.Workers && (len(next.items) == 1 || g.workers == 0) {
 		g.workers++
 		go g.work()
 	}
-	g.mu.Unlock()
+}
 
-	<-next.done
-	return next.results[place]
+// Do adds an item and waits for its result.
+func (g *Group[Item, Result]) Do(item Item, weight int) Result {
+	done := make(chan Result, 1)
+	g.Add(item, weight, func(result Result) { done <- result })
+	return <-done
 }
 
 func (g *Group[Item, Result]) work() {
@@ -75,7 +77,8 @@ func (g *Group[Item, Result]) work() {
 		g.waiting, g.lastSize = g.waiting[1:], len(next.items)
 		g.mu.Unlock()
 
-		next.results = g.run(next.items)
-		close(next.done)
+		for i, result := range g.run(next.items) {
+			next.waiters[i](result)
+		}
 	}
 }

@@ -59,8 +59,7 @@ func (c *cache) init(budget int64) {
 	c.cold, c.coldGuess, c.loading = semaphore.NewWeighted(maxColdBytes), firstColdGuess, map[*player]int64{}
 }
 
-// enter queues tasks. When it returns a player, the caller has their turn and must serve it; otherwise
-// the last task's done channel closes when all are finished.
+// enter queues tasks. When it returns a player, the caller has their turn and must serve it.
 func (c *cache) enter(log string, tasks []*task) (*player, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -75,12 +74,11 @@ func (c *cache) enter(log string, tasks []*task) (*player, error) {
 	if len(p.queue) >= maxQueuedTasks {
 		return nil, problem.RateLimited.With("%d calls are waiting for this player", len(p.queue)).After(100 * time.Millisecond)
 	}
-	p.queue = append(p.queue, tasks...)
 	if p.busy {
-		tasks[len(tasks)-1].done = make(chan struct{})
+		p.queue = append(p.queue, tasks...)
 		return nil, nil
 	}
-	p.busy = true
+	p.queue, p.busy = slices.Clip(tasks), true
 	c.turns.Add(1)
 	if p.idleAt != nil {
 		c.idle.MoveToFront(p.idleAt)

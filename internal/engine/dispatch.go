@@ -93,20 +93,6 @@ func (e *Engine) Do(ctx context.Context, caller Caller, player string, request a
 	return job.Reply, job.Err
 }
 
-// RunHere is [Engine.Run] on this node. Neighbouring calls share a sync where they can.
-func (e *Engine) RunHere(ctx context.Context, jobs ...*Job) {
-	run := pipeline{engine: e, ctx: ctx}
-	for _, job := range jobs {
-		if job.Err = e.admit(job); job.Err == nil {
-			run.add(job)
-		}
-	}
-	run.flush()
-	for _, job := range jobs {
-		e.conclude(job)
-	}
-}
-
 // admit is the chain of refusals that needs no store: access, shape, then rate.
 func (e *Engine) admit(job *Job) error {
 	job.call = api.CallOf(job.Request)
@@ -128,63 +114,6 @@ func (e *Engine) admit(job *Job) error {
 		return e.limiter.take(bucketName{relayedIntents, e.Config().Limits.RelayedIntents, job.Player}, 1)
 	}
 	return nil
-}
-
-// pipeline gathers neighbouring jobs of one kind: tasks for the player's turn, or letters for the inbox.
-type pipeline struct {
-	engine  *Engine
-	ctx     context.Context
-	jobs    []*Job
-	tasks   []*task
-	letters []*letter
-}
-
-func (p *pipeline) add(job *Job) {
-	e := p.engine
-	if request, appends := job.Request.(*api.Append); appends {
-		// A plain message must see the ones before it, to know whether the inbox is full.
-		if len(p.tasks) > 0 || isPlainMessage(request) {
-			p.flush()
-		}
-		var next *letter
-		if next, job.Err = e.acceptLetter(p.ctx, job, request); job.Err == nil {
-			p.jobs, p.letters = append(p.jobs, job), append(p.letters, next)
-		}
-		return
-	}
-	handler := handlers[job.call.Request]
-	if handler.direct != nil || len(p.letters) > 0 {
-		p.flush()
-	}
-	if handler.direct != nil {
-		job.Settle(handler.direct(e, p.ctx, job))
-		return
-	}
-	var next *task
-	if next, job.Err = handler.inTurn(e, job); job.Err == nil {
-		next.caller, next.job = job.Caller, job
-		p.jobs, p.tasks = append(p.jobs, job), append(p.tasks, next)
-	}
-}
-
-func (p *pipeline) flush() {
-	if len(p.tasks) > 0 {
-		p.engine.await(p.ctx, p.engine.namespace.player(p.jobs[0].Player), p.tasks...)
-		for i, job := range p.jobs {
-			job.take(p.tasks[i])
-		}
-	}
-	if len(p.letters) > 0 {
-		err := p.engine.post(p.letters, false)
-		for _, job := range p.jobs {
-			job.Reply, job.Err = &api.Empty{}, err
-		}
-	}
-	p.jobs, p.tasks, p.letters = p.jobs[:0], p.tasks[:0], p.letters[:0]
-}
-
-func (job *Job) take(done *task) {
-	job.Reply, job.Err, job.outcome = done.reply, done.err, done.outcome
 }
 
 // runFor runs one task in the turn of a job's player, for a call that takes more than one.

@@ -16,28 +16,33 @@ import (
 // write and the cost of a load in proportion, however long the log and however large the profile.
 const minReplayBytes = 4 << 10
 
-// makeDurable appends the turn's commits. A turn with none only checks that it saw the latest state.
-func (t *turn) makeDurable() error {
+func (t *turn) addSnapshot() {
+	if p := t.player; p.replayBytes+t.bytes > max(p.Doc.Size(nil), minReplayBytes) {
+		t.pending.Snapshot = (&journal.State{Doc: p.Doc, Seq: t.head()}).Snapshot().Data
+	}
+}
+
+func (t *turn) appendBytes() int { return t.bytes + len(t.pending.Snapshot) }
+
+// settle takes the store's first answer to the turn's append, and moves the hot copy on, or back.
+func (t *turn) settle(answer error) error {
 	p := t.player
-	if len(t.commits) == 0 {
-		return t.checkHead()
-	}
-	next := journal.State{Doc: p.Doc, Seq: t.head()}
-	replayBytes := p.replayBytes + t.bytes
-	if replayBytes > max(p.Doc.Size(nil), minReplayBytes) {
-		t.pending.Snapshot, replayBytes = next.Snapshot().Data, 0
-	}
-	inDoubt, err := t.appendAndSettle(t.pending, t.bytes+len(t.pending.Snapshot))
+	inDoubt, err := t.repeatWhileUnknown(answer)
 	if inDoubt {
 		p.doubt = t.pending.After + 1
 	}
-	if err == nil {
-		p.State, p.replayBytes = next, replayBytes
-		p.markers = append(p.markers, t.pending.Records...)
+	if err != nil {
+		p.Doc.Rollback(t.start)
+		return err
 	}
-	return err
+	p.Seq, p.markers = t.head(), append(p.markers, t.pending.Records...)
+	if p.replayBytes += t.bytes; t.pending.Snapshot != nil {
+		p.replayBytes = 0
+	}
+	return nil
 }
 
+// checkHead is all that a turn with no commits needs: that it saw the latest state.
 func (t *turn) checkHead() error {
 	if !t.shared || t.current {
 		return nil
@@ -63,24 +68,24 @@ func (t *turn) fenceDoubt() error {
 	return err
 }
 
-// appendAndSettle repeats an append whose outcome is unknown, which is safe as it is conditional.
-func (e *Engine) appendAndSettle(pending store.Append, size int) (inDoubt bool, err error) {
+// repeatWhileUnknown repeats an append whose outcome is unknown, which is safe as it is conditional.
+func (t *turn) repeatWhileUnknown(err error) (inDoubt bool, _ error) {
 	for attempt := 1; ; attempt++ {
-		err = e.appends.Do(pending, size)
 		if inDoubt && errors.Is(err, store.ErrConflict) {
-			err = e.findLanded(pending)
+			err = t.findLanded(t.pending)
 		}
 		if err == nil || errors.Is(err, store.ErrConflict) || errors.Is(err, store.ErrKeyExists) {
 			return false, err
 		}
-		e.warn(pending.Log, err)
+		t.warn(t.pending.Log, err)
 		full := errors.Is(err, store.ErrFull)
-		if inDoubt = inDoubt || !full; full || attempt == storeAttempts || !e.sleep(retryPause(attempt)) {
+		if inDoubt = inDoubt || !full; full || attempt == storeAttempts || !t.sleep(retryPause(attempt)) {
 			if inDoubt {
 				return true, problem.Unavailable.Because(err)
 			}
 			return false, storeProblem(err)
 		}
+		err = t.appends.Do(t.pending, t.appendBytes())
 	}
 }
 
@@ -119,10 +124,11 @@ func (e *Engine) putGroup(groups [][]store.Record) []error {
 }
 
 // put stores records with the next group of them.
-func (e *Engine) put(records []store.Record) error {
-	size := 0
+func (e *Engine) put(records []store.Record) error { return e.puts.Do(records, recordBytes(records)) }
+
+func recordBytes(records []store.Record) (size int) {
 	for i := range records {
 		size += len(records[i].Data)
 	}
-	return e.puts.Do(records, size)
+	return size
 }

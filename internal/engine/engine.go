@@ -19,6 +19,7 @@ import (
 	"github.com/playerkeep/playerkeep/internal/diagnostics"
 	"github.com/playerkeep/playerkeep/internal/document"
 	"github.com/playerkeep/playerkeep/internal/keyed"
+	"github.com/playerkeep/playerkeep/internal/pool"
 	"github.com/playerkeep/playerkeep/internal/profile"
 	"github.com/playerkeep/playerkeep/store"
 )
@@ -67,6 +68,9 @@ func (o Options) withDefaults(traits store.Traits) Options {
 // Engine is one node of one generation of one game.
 type Engine struct {
 	Diagnostics *diagnostics.Recorder
+	// Workers also run the transports' short jobs. Being one queue, it lets the replies of a group of turns
+	// gather before they are written.
+	Workers pool.Pool
 
 	options   Options
 	store     store.Store

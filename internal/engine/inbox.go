@@ -131,20 +131,30 @@ func (e *Engine) hasCounted(ctx context.Context, job *Job, key string) bool {
 
 // post stores letters, and lets their players know. Urgent ones are folded in even for offline players.
 func (e *Engine) post(letters []*letter, urgent bool) error {
+	posted := make(chan error, 1)
+	e.startPost(letters, urgent, func(err error) { posted <- err })
+	return <-posted
+}
+
+func (e *Engine) startPost(letters []*letter, urgent bool, done func(error)) {
 	records := make([]store.Record, len(letters))
 	for i, l := range letters {
 		records[i] = l.record
 	}
-	router, err := e.routes(), e.put(records)
-	for i, l := range letters {
-		if l.record.Data = nil; err != nil {
-			// It may be stored all the same, which only the store can tell.
-			e.prod(l.record.Owner, &task{run: (*step).forgetInbox})
-		} else if router == nil || !router.Notify(l.record.Owner, noticeOf(records[i], urgent)) {
-			e.hand(l, urgent)
-		}
-	}
-	return err
+	router := e.routes()
+	e.puts.Add(records, recordBytes(records), func(err error) {
+		e.Workers.Go(func() {
+			for i, l := range letters {
+				if l.record.Data = nil; err != nil {
+					// It may be stored all the same, which only the store can tell.
+					e.prod(l.record.Owner, &task{run: (*step).forgetInbox})
+				} else if router == nil || !router.Notify(l.record.Owner, noticeOf(records[i], urgent)) {
+					e.hand(l, urgent)
+				}
+			}
+			done(err)
+		})
+	})
 }
 
 // hand gives a stored letter to its player on this node.

@@ -152,7 +152,8 @@ type task struct {
 	reply   any
 	err     error
 	outcome outcome
-	done    chan struct{}
+	// done, if not nil, is called once the task and those queued with it are finished.
+	done func()
 }
 
 func doNothing(*step) (any, error) { return nil, nil }

@@ -70,16 +70,43 @@ func (e *Engine) LogOf(player string) string { return e.namespace.player(player)
 
 // Run makes calls for one player, or one call for no player, in order and each on its own.
 func (e *Engine) Run(ctx context.Context, jobs ...*Job) {
-	if router := e.routes(); router != nil {
-		if name := e.routeOf(jobs); name != "" && e.forward(ctx, router, name, jobs) {
-			return
-		}
+	if !e.forward(ctx, jobs) {
+		e.RunHere(ctx, jobs...)
 	}
-	e.RunHere(ctx, jobs...)
 }
 
-// forward has [Engine.Drain] end the calls that wait on another node, as it does those that wait here.
-func (e *Engine) forward(ctx context.Context, router Router, name string, jobs []*Job) bool {
+// Start is [Engine.Run] that does not wait for the last sync. It calls done, which must not block, once
+// every job has its outcome.
+func (e *Engine) Start(ctx context.Context, done func(), jobs ...*Job) {
+	if e.forward(ctx, jobs) {
+		done()
+		return
+	}
+	run := e.newPipeline(ctx, jobs)
+	run.send(func() {
+		run.conclude()
+		done()
+	})
+}
+
+// RunHere is [Engine.Run] on this node.
+func (e *Engine) RunHere(ctx context.Context, jobs ...*Job) {
+	run := e.newPipeline(ctx, jobs)
+	run.flush()
+	run.conclude()
+}
+
+// forward reports whether another node has made the calls.
+func (e *Engine) forward(ctx context.Context, jobs []*Job) bool {
+	router := e.routes()
+	if router == nil {
+		return false
+	}
+	name := e.routeOf(jobs)
+	if name == "" {
+		return false
+	}
+	// [Engine.Drain] ends the calls that wait on another node, as it does those that wait here.
 	if slices.ContainsFunc(jobs, mayWait) {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithCancel(ctx)

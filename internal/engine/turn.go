@@ -1,98 +1,31 @@
 package engine
 
 import (
-	"context"
 	"errors"
-	"fmt"
-	"math/rand/v2"
-	"runtime/debug"
-	"slices"
-	"time"
 
 	"github.com/playerkeep/playerkeep/internal/api"
+	"github.com/playerkeep/playerkeep/internal/document"
 	"github.com/playerkeep/playerkeep/internal/journal"
 	"github.com/playerkeep/playerkeep/internal/problem"
 	"github.com/playerkeep/playerkeep/internal/rules"
 	"github.com/playerkeep/playerkeep/store"
 )
 
-const (
-	// maxTurnBytes is the size of commits at which a turn leaves its other tasks to the next.
-	maxTurnBytes    = 1 << 20
-	maxTurnAttempts = 10
-)
-
-// await runs tasks in a player's turn, and returns when they are finished. An idle player's turn runs
-// on the caller's goroutine.
-func (e *Engine) await(ctx context.Context, log string, tasks ...*task) {
-	last := tasks[len(tasks)-1]
-	if p, queued := e.enqueue(ctx, log, tasks); p != nil {
-		e.serve(p, last)
-	} else if queued {
-		<-last.done
-	}
-}
-
-// prod starts a turn without waiting for it.
-func (e *Engine) prod(log string, work *task) {
-	work.caller = system
-	if p, _ := e.enqueue(e.life, log, []*task{work}); p != nil {
-		go e.serve(p, nil)
-	}
-}
-
-// work runs one task of the engine's own.
-func (e *Engine) work(log string, work *task) error {
-	work.caller = system
-	e.await(e.life, log, work)
-	return work.err
-}
-
-func (e *Engine) enqueue(ctx context.Context, log string, tasks []*task) (lead *player, queued bool) {
-	now := e.Now()
-	for _, work := range tasks {
-		work.ctx, work.now = ctx, now
-	}
-	lead, err := e.cache.enter(log, tasks)
-	if err != nil {
-		fail(tasks, err)
-	}
-	return lead, err == nil
-}
-
-func fail(tasks []*task, err error) {
-	for _, work := range tasks {
-		work.reply, work.err, work.outcome = nil, err, outcome{}
-	}
-}
-
-// serve runs turns until the queue is empty. Once its own task is finished it hands over, so that a
-// caller never works for those who came later.
-func (e *Engine) serve(p *player, own *task) {
-	for {
-		tasks, arrived := e.cache.next(p)
-		finished := e.runTurn(p, tasks, arrived)
-		ownFinished := own != nil && slices.Contains(tasks[:finished], own)
-		more := e.cache.leave(p, tasks[finished:])
-		for _, work := range tasks[:finished] {
-			if work.done != nil {
-				close(work.done)
-			}
-		}
-		if more && ownFinished {
-			go e.serve(p, nil)
-		}
-		if !more || ownFinished {
-			return
-		}
-	}
-}
+// maxTurnBytes is the size of commits at which a turn leaves its other tasks to the next.
+const maxTurnBytes = 1 << 20
 
 // turn is one attempt to run tasks on a hot copy and to make their commits durable together.
 type turn struct {
 	*Engine
 	player *player
+	tasks  []*task
+	// finished counts the tasks that have run. The others wait for the next turn.
+	finished int
+	attempt  int
+	hasMail  bool
+
 	config *liveConfig
+	start  document.Mark
 	facts
 	// careful turns look their keys up. Others take them to be new, and the append checks that.
 	careful bool
@@ -116,97 +49,46 @@ type effect struct {
 	run  func()
 }
 
-// runTurn returns how many of the tasks it finished.
-func (e *Engine) runTurn(p *player, tasks []*task, arrived []*letter) (finished int) {
-	defer func() {
-		if fault := recover(); fault != nil {
-			p.drop()
-			finished = len(tasks)
-			fail(tasks, problem.Internal.Because(fmt.Errorf("panic: %v\n%s", fault, debug.Stack())))
-		}
-	}()
-	hasMail := p.receive(arrived)
-	p.newRecords = p.newRecords || hasMail
-	finished = len(tasks)
-	if slices.ContainsFunc(tasks, func(work *task) bool { return work.run != nil }) {
-		var err error
-		if finished, err = e.attemptTurns(p, tasks); err != nil {
-			p.drop()
-			finished = len(tasks)
-			fail(tasks, err)
-		}
-	}
-	for _, work := range tasks[:finished] {
-		if work.touch != nil && work.err == nil {
-			work.touch(p)
-		}
-	}
-	e.tendFollowers(p)
-	e.tendWaiter(p)
-	if p.Doc != nil {
-		e.tendOutbox(p)
-		if hasMail {
-			e.announceMail(p)
-		}
-	}
-	return finished
-}
-
-func (e *Engine) attemptTurns(p *player, tasks []*task) (finished int, err error) {
-	careful := false
-	for attempt := range maxTurnAttempts {
-		t := &turn{Engine: e, player: p, config: e.live.Load(), careful: careful}
-		finished, err = t.attempt(tasks)
-		switch {
-		case errors.Is(err, store.ErrKeyExists):
-			careful = true
-		case errors.Is(err, store.ErrConflict):
-			if len(t.commits) > 0 {
-				e.warn(p.log, err)
-			}
-			p.hotCopy = hotCopy{}
-			time.Sleep(rand.N(time.Duration(attempt*attempt)*time.Millisecond + 1))
-		default:
-			return finished, err
-		}
-	}
-	return 0, problem.Unavailable.With("other writers kept changing the player; send the same request again")
-}
-
-func (t *turn) attempt(tasks []*task) (finished int, err error) {
+// runTasks edits the hot copy, and gathers the append that would make that durable.
+func (t *turn) runTasks() error {
 	p := t.player
+	t.config = t.live.Load()
 	if p.Doc == nil {
 		if err := t.load(p); err != nil {
-			return 0, err
+			return err
 		}
 		t.current = true
 	}
-	t.facts, t.pending = p.facts, store.Append{Log: p.log, After: p.Seq}
-	start := p.Doc.Mark()
+	t.facts, t.start, t.pending = p.facts, p.Doc.Mark(), store.Append{Log: p.log, After: p.Seq}
 	if err := t.fenceDoubt(); err != nil {
-		return 0, err
+		return err
 	}
 	if err := t.fold(p.tail); err != nil {
-		return 0, err
+		return err
 	}
-	for _, work := range tasks {
+	for _, work := range t.tasks {
 		if t.bytes >= maxTurnBytes {
 			break
 		}
 		if ran, err := t.runTask(work); err != nil {
-			return 0, err
+			return err
 		} else if !ran {
 			break
 		}
-		finished++
+		t.finished++
 	}
-	if len(t.commits) > 0 && rules.ErasedAt(p.Doc) != 0 {
-		t.markOutbox()
+	if len(t.commits) > 0 {
+		if rules.ErasedAt(p.Doc) != 0 {
+			t.markOutbox()
+		}
+		t.addSnapshot()
 	}
-	if err := t.makeDurable(); err != nil {
-		p.Doc.Rollback(start)
-		return 0, err
-	}
+	return nil
+}
+
+// publish lets the effects of a durable turn be seen.
+func (t *turn) publish() error {
+	p := t.player
 	p.Doc.Settle()
 	if p.doubt != 0 && p.doubt <= t.pending.After && p.session() != nil {
 		// Commits may have landed without being announced.
@@ -220,7 +102,7 @@ func (t *turn) attempt(tasks []*task) (finished int, err error) {
 			t.announce(effect.commit, effect.tell)
 		}
 	}
-	return finished, nil
+	return nil
 }
 
 // runTask reports false for a task that must wait for the next turn. Its error fails the whole turn.

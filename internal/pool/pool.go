@@ -1,54 +1,57 @@
-// Package pool runs functions on goroutines whose stacks have already grown, which for short functions
-// with deep calls is much of their cost.
+// Package pool runs many short functions on few goroutines. A goroutine each would spend much of their
+// time on switching, and on stacks that have left the processor's cache.
 package pool
 
 import "sync"
 
-// maxIdle bounds the goroutines that wait for work, and so the memory that they keep.
-const maxIdle = 4096
-
-// Pool runs any number of functions at once. The zero value is ready.
+// Pool starts functions in the order given. Any of them may block for as long as it likes: while work is
+// queued, a spare goroutine is ready to take it. The zero value is ready, and an idle pool has no goroutines.
 type Pool struct {
-	mu     sync.Mutex
-	idle   []chan func()
-	closed bool
+	mu sync.Mutex
+	// queue[next:] is waiting.
+	queue    []func()
+	next     int
+	hasSpare bool
 }
 
 // Go runs work concurrently.
 func (p *Pool) Go(work func()) {
 	p.mu.Lock()
-	if len(p.idle) == 0 {
-		p.mu.Unlock()
-		go p.serve(work)
-		return
-	}
-	// The one that worked last is the likeliest to have its stack in the processor's cache.
-	worker := p.idle[len(p.idle)-1]
-	p.idle = p.idle[:len(p.idle)-1]
-	p.mu.Unlock()
-	worker <- work
+	p.queue = append(p.queue, work)
+	p.unlockWithSpare()
 }
 
-func (p *Pool) serve(work func()) {
-	next := make(chan func(), 1)
-	for ; work != nil; work = <-next {
+func (p *Pool) unlockWithSpare() {
+	start := !p.hasSpare && p.next < len(p.queue)
+	p.hasSpare = p.hasSpare || start
+	p.mu.Unlock()
+	if start {
+		go p.serve()
+	}
+}
+
+func (p *Pool) serve() {
+	p.mu.Lock()
+	p.hasSpare = false
+	for p.next < len(p.queue) {
+		work := p.take()
+		p.unlockWithSpare()
 		work()
 		p.mu.Lock()
-		if p.closed || len(p.idle) == maxIdle {
-			p.mu.Unlock()
-			return
-		}
-		p.idle = append(p.idle, next)
-		p.mu.Unlock()
 	}
+	p.mu.Unlock()
 }
 
-// Close ends the idle goroutines. Later work still runs.
-func (p *Pool) Close() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for _, worker := range p.idle {
-		close(worker)
+func (p *Pool) take() func() {
+	work := p.queue[p.next]
+	p.queue[p.next] = nil
+	if p.next++; p.next > len(p.queue)/2 {
+		waiting := copy(p.queue, p.queue[p.next:])
+		clear(p.queue[p.next:])
+		p.queue, p.next = p.queue[:waiting], 0
 	}
-	p.idle, p.closed = nil, true
+	return work
 }
+
+// Close does nothing.
+func (p *Pool) Close() {}

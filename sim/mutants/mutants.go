@@ -22,8 +22,8 @@ var mutants = []mutant{
 		test: simulator, caughtBy: `check "(once|order)" failed`,
 	},
 	{
-		name: "the engine replies before its append is durable", file: "internal/engine/durable.go",
-		old: "err = e.appends.Do(pending, size)", broken: "go e.appends.Do(pending, size)",
+		name: "the engine replies before its append is durable", file: "internal/batch/batch.go",
+		old: "for i, result := range g.run(next.items) {", broken: "go g.run(next.items)\nfor i, result := range make([]Result, len(next.items)) {",
 		test: simulator, caughtBy: `check "durable" failed`,
 	},
 	{
