@@ -47,6 +47,8 @@ type Traits struct {
 	Shared bool
 	// Writers is how many calls to Append are worth running at once.
 	Writers int
+	// GroupSize is how many appends are worth a call of their own while another is running. 0 means any.
+	GroupSize int
 }
 
 // Logs hold the commits, snapshots and idempotency keys of players.

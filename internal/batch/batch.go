@@ -3,7 +3,9 @@ package batch
 
 import (
 	"runtime"
+	"slices"
 	"sync"
+	"time"
 )
 
 // Limits bound a [Group].
@@ -12,7 +14,16 @@ type Limits struct {
 	Workers int
 	// Weight is the total weight at which a batch stops taking more items.
 	Weight int
+	// Worth is how many items pay for a batch beside one that is running. Fewer wait for that one to end,
+	// but for no longer than [patience].
+	Worth int
 }
+
+const (
+	patience = 5 * time.Millisecond
+	// maxReusedItems bounds the memory that an idle group keeps.
+	maxReusedItems = 4096
+)
 
 // Group runs items in batches. It never waits to fill one: a batch is whatever gathered while the
 // earlier ones ran.
@@ -23,17 +34,19 @@ type Group[Item, Result any] struct {
 	mu      sync.Mutex
 	waiting []*gathering[Item, Result]
 	workers int
-	// lastSize is a guess at the next batch's.
-	lastSize int
+	// spent is the last batch that ran, whose memory the next one uses.
+	spent gathering[Item, Result]
 }
 
 type gathering[Item, Result any] struct {
 	items   []Item
 	waiters []func(Result)
 	weight  int
+	overdue bool
+	timer   *time.Timer
 }
 
-// New returns a group that passes its batches to run, which returns one result for each item.
+// New returns a group that passes its batches to run, which returns one result for each item and does not keep the slice.
 func New[Item, Result any](limits Limits, run func([]Item) []Result) *Group[Item, Result] {
 	return &Group[Item, Result]{limits: limits, run: run}
 }
@@ -43,12 +56,25 @@ func (g *Group[Item, Result]) Add(item Item, weight int, then func(Result)) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if len(g.waiting) == 0 || g.waiting[len(g.waiting)-1].weight >= g.limits.Weight {
-		size := g.lastSize + g.lastSize/4
-		g.waiting = append(g.waiting, &gathering[Item, Result]{items: make([]Item, 0, size), waiters: make([]func(Result), 0, size)})
+		g.waiting, g.spent = append(g.waiting, new(g.spent)), gathering[Item, Result]{}
 	}
 	next := g.waiting[len(g.waiting)-1]
 	next.items, next.waiters, next.weight = append(next.items, item), append(next.waiters, then), next.weight+weight
-	if g.workers < g.limits.Workers && (len(next.items) == 1 || g.workers == 0) {
+	switch count := len(next.items); {
+	case g.workers == 0 || count == max(g.limits.Worth, 1):
+		g.addWorker()
+	case count == 1:
+		next.timer = time.AfterFunc(patience, func() {
+			g.mu.Lock()
+			defer g.mu.Unlock()
+			next.overdue = true
+			g.addWorker()
+		})
+	}
+}
+
+func (g *Group[Item, Result]) addWorker() {
+	if g.workers < g.limits.Workers {
 		g.workers++
 		go g.work()
 	}
@@ -65,20 +91,35 @@ func (g *Group[Item, Result]) work() {
 	for {
 		// Callers that are ready to run get to join this batch instead of paying for their own.
 		runtime.Gosched()
-
-		g.mu.Lock()
-		if len(g.waiting) == 0 {
-			g.workers--
-			g.mu.Unlock()
+		next := g.take()
+		if next == nil {
 			return
 		}
-		next := g.waiting[0]
-		g.waiting[0] = nil
-		g.waiting, g.lastSize = g.waiting[1:], len(next.items)
-		g.mu.Unlock()
-
 		for i, result := range g.run(next.items) {
 			next.waiters[i](result)
 		}
+		if cap(next.items) <= maxReusedItems {
+			clear(next.items)
+			clear(next.waiters)
+			g.mu.Lock()
+			g.spent.items, g.spent.waiters = next.items[:0], next.waiters[:0]
+			g.mu.Unlock()
+		}
 	}
+}
+
+// take returns nil when the worker is to end.
+func (g *Group[Item, Result]) take() *gathering[Item, Result] {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if len(g.waiting) == 0 || g.workers > 1 && len(g.waiting) == 1 && len(g.waiting[0].items) < g.limits.Worth && !g.waiting[0].overdue {
+		g.workers--
+		return nil
+	}
+	next := g.waiting[0]
+	g.waiting = slices.Delete(g.waiting, 0, 1)
+	if next.timer != nil {
+		next.timer.Stop()
+	}
+	return next
 }

@@ -138,7 +138,7 @@ func (d *Document) split(at slot) *branch {
 func splitValue(v Value) []node {
 	children := make([]node, 0, min(len(v)/8, 4))
 	for name, child := range v.children {
-		children = append(children, node{name: name, raw: child})
+		children = append(children, node{name: name, lead: leadOf(name), raw: child})
 	}
 	return children
 }

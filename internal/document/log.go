@@ -119,6 +119,7 @@ func (d *Document) write(op string, at slot, p Path, v Value) (stored Value, old
 	}
 	if at.parent.kind == '{' {
 		child.name = d.keep(p[len(p)-1])
+		child.lead = leadOf(child.name)
 	}
 	capacity := cap(at.parent.children)
 	at.parent.insert(at.index, child)

@@ -1,7 +1,9 @@
 package document
 
 import (
+	"cmp"
 	"slices"
+	"sort"
 	"strings"
 	"unsafe"
 
@@ -12,8 +14,18 @@ import (
 // branch from then on.
 type node struct {
 	name   string // in an object
+	lead   uint64 // of the name
 	raw    Value
 	branch *branch
+}
+
+// leadOf packs the first 7 bytes of a name, and its length up to 8. Leads sort as
+// names do, so a search seldom reads a name, which is far away in memory.
+func leadOf(name string) (lead uint64) {
+	for i := range min(len(name), 7) {
+		lead |= uint64(name[i]) << (56 - 8*i)
+	}
+	return lead | uint64(min(len(name), 8))
 }
 
 // branch is an object or list split one level.
@@ -72,8 +84,13 @@ func (n *node) appendTo(dst []byte) []byte {
 // negative if a list can have no such item.
 func (b *branch) find(segment string) (index int, found bool) {
 	if b.kind == '{' {
-		return slices.BinarySearchFunc(b.children, segment, func(n node, name string) int {
-			return strings.Compare(n.name, name)
+		lead := leadOf(segment)
+		return sort.Find(len(b.children), func(i int) int {
+			child := &b.children[i]
+			if lead != child.lead || len(segment) < 8 {
+				return cmp.Compare(lead, child.lead)
+			}
+			return strings.Compare(segment, child.name)
 		})
 	}
 	if segment == "-" {
@@ -100,7 +117,7 @@ func (b *branch) remove(index int) node {
 
 func (b *branch) replace(index int, child node) node {
 	old := b.children[index]
-	child.name = old.name
+	child.name, child.lead = old.name, old.lead
 	b.children[index] = child
 	b.grow(child.size() - old.size())
 	return old

@@ -80,7 +80,8 @@ func (c *cache) enter(log string, tasks []*task) (*player, error) {
 	}
 	p.queue, p.busy = slices.Clip(tasks), true
 	c.turns.Add(1)
-	if p.idleAt != nil {
+	// Moving touches other players' memory, and the order matters only as the cache fills.
+	if p.idleAt != nil && c.used.bytes > c.budget/2 {
 		c.idle.MoveToFront(p.idleAt)
 	}
 	return p, nil

@@ -23,7 +23,7 @@ type Job struct {
 	Err   error
 
 	call    *api.Call
-	outcome diagnostics.Event
+	outcome outcome
 	spent   int64
 }
 
@@ -132,9 +132,10 @@ func (e *Engine) conclude(job *Job) {
 	if claimed, isClaim := job.Reply.(*api.Claimed); isClaim {
 		e.Diagnostics.Claims.WithLabelValues(claimed.Status).Inc()
 	}
-	if job.outcome.Kind != "" {
-		job.outcome.Player, job.outcome.Call = job.Player, job.call.Path
-		e.Diagnostics.Record(job.outcome)
+	if o := &job.outcome; o.Kind != "" {
+		e.Diagnostics.Record(diagnostics.Event{
+			Kind: o.Kind, Player: job.Player, Call: job.call.Path, Code: o.Code, Seq: o.Seq, Transaction: o.Transaction,
+		})
 	}
 }
 

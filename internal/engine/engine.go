@@ -133,7 +133,7 @@ func newEngine(life context.Context, s store.Store, options Options, recorder *d
 	e.life, e.stop = context.WithCancel(life)
 	e.draining, e.drain = context.WithCancel(e.life)
 	e.cache.init(options.CacheBytes)
-	groups := batch.Limits{Workers: max(s.Traits().Writers, 1), Weight: maxGroupBytes}
+	groups := batch.Limits{Workers: max(s.Traits().Writers, 1), Weight: maxGroupBytes, Worth: s.Traits().GroupSize}
 	e.appends, e.puts = batch.New(groups, e.appendGroup), batch.New(groups, e.putGroup)
 	e.refreshes = batch.New(batch.Limits{Workers: 1, Weight: 1}, e.refreshGroup)
 	return e

@@ -14,7 +14,12 @@ import (
 	"github.com/playerkeep/playerkeep/store"
 )
 
-type outcome = diagnostics.Event
+// outcome is what the diagnostics hear of a call that succeeded.
+type outcome struct {
+	Kind              diagnostics.Kind
+	Seq               uint64
+	Code, Transaction string
+}
 
 // step is one task's part of a turn. It makes at most one commit; what it does not seal is undone.
 type step struct {

@@ -93,20 +93,28 @@ func nextOpening(found config.Calendar, standing calendar.Standing) time.Time {
 	return standing.NextAt
 }
 
-// A marker is kept in two parts, since replicas carry only what a screen needs.
+// A marker is kept in two parts, since replicas carry only what a screen needs. Every claim reads and writes
+// both, so they are handled member by member, without a decoder.
 func (tx *Tx) lastClaim(name string) (last calendar.Marker, err error) {
-	err = cmp.Or(tx.read(document.Path{calendarsSection, name}, &last), tx.read(document.Path{claimsSection, name}, &last))
-	return last, err
+	shown := func(member string) document.Value { return tx.Doc.Get(document.Path{calendarsSection, name, member}) }
+	hidden := func(member string) document.Value { return tx.Doc.Get(document.Path{claimsSection, name, member}) }
+	position, _ := hidden("position").Int()
+	last = calendar.Marker{Period: shown("period").Text(), Reward: shown("reward").Text(), Position: int(position), Finished: hidden("finished") == "true"}
+	last.Streak, _ = shown("streak").Int()
+	if at := hidden("claimed_at"); at != "" {
+		if last.At, err = time.Parse(time.RFC3339, at.Text()); err != nil {
+			return last, problem.Unreadable.Because(err)
+		}
+	}
+	return last, nil
 }
 
 func (tx *Tx) markClaim(name string, last calendar.Marker) error {
-	hidden := struct {
-		At       time.Time `json:"claimed_at"`
-		Finished bool      `json:"finished,omitzero"`
-		Position int       `json:"position"`
-	}{last.At, last.Finished, last.Position}
-	return cmp.Or(
-		tx.write(document.Path{calendarsSection, name}, api.LastClaim{Period: last.Period, Streak: last.Streak, Reward: last.Reward}),
-		tx.write(document.Path{claimsSection, name}, hidden),
-	)
+	shown := `{"period":` + document.String(last.Period) + `,"reward":` + document.String(last.Reward) + `,"streak":` + document.Int(last.Streak) + `}`
+	var finished document.Value
+	if last.Finished {
+		finished = `,"finished":true`
+	}
+	hidden := `{"claimed_at":` + document.String(last.At.Format(time.RFC3339Nano)) + finished + `,"position":` + document.Int(int64(last.Position)) + `}`
+	return cmp.Or(tx.Doc.Set(document.Path{calendarsSection, name}, shown), tx.Doc.Set(document.Path{claimsSection, name}, hidden))
 }

@@ -32,11 +32,19 @@ func (s *Store) Append(ctx context.Context, appends []store.Append) []error {
 	err := s.write(ctx, f, toGrow, func(b *batch) error {
 		accepted := make([]*store.Append, 0, len(order))
 		err := s.withView(func(v *view) error {
-			j := judge{heads: &s.heads, filters: &s.filters, view: v}
-			for _, i := range order {
-				if results[i] = j.admit(&appends[i]); results[i] == nil {
-					accepted = append(accepted, &appends[i])
+			j := judge{view: v}
+			var entry *logEntry
+			for n, i := range order {
+				a := &appends[i]
+				// One entry serves all of a log's appends, even if the index forgets it between them.
+				if n == 0 || appends[order[n-1]].Log != a.Log {
+					entry = s.index.use(a.Log)
 				}
+				before := entry.bytes()
+				if results[i] = j.admit(a, entry); results[i] == nil {
+					accepted, b.heads = append(accepted, a), append(b.heads, logHead{entry, headAfter(a)})
+				}
+				s.index.grow(entry.bytes() - before)
 			}
 			return nil
 		})
@@ -53,8 +61,8 @@ func (s *Store) Append(ctx context.Context, appends []store.Append) []error {
 		// A refusal needs no room, and without it a repeat of a stored write would seem not to be stored.
 		_ = s.read(ctx, f.sharesLog, func(v *view) error { // If it fails, ErrFull stands.
 			for _, i := range order {
-				alone := judge{heads: &s.heads, view: v}
-				results[i] = cmp.Or(alone.admit(&appends[i]), err)
+				alone := judge{view: v}
+				results[i] = cmp.Or(alone.admit(&appends[i], &logEntry{}), err)
 			}
 			return nil
 		})
@@ -79,31 +87,29 @@ func checkAppend(a *store.Append) error {
 
 // judge decides a batch's appends, given log by log, against the store and each other.
 type judge struct {
-	heads *recent[uint64]
-	// filters is nil unless the judge has the logs to itself.
-	filters *recent[*keyFilter]
-	view    *view
-	key     []byte
+	view *view
+	key  []byte
 
 	// last is the latest accepted append, and taken has the keys of the earlier ones to its log.
 	last  *store.Append
 	taken map[store.Hash]bool
 }
 
-func (j *judge) admit(a *store.Append) error {
-	head, err := j.head(a.Log)
+func (j *judge) admit(a *store.Append, entry *logEntry) error {
+	head, err := j.head(a.Log, entry)
 	if err != nil {
 		return classify(err)
 	}
 	if head != a.After {
 		return store.ErrConflict
 	}
-	filter, err := j.filterFor(a)
-	if err != nil {
-		return classify(err)
+	if len(j.taken) == 0 {
+		if err := entry.filter.readIn(j.view, a); err != nil {
+			return classify(err)
+		}
 	}
 	for _, key := range a.Keys {
-		if !filter.mayHold(key.Hash) {
+		if !entry.filter.mayHold(key.Hash) {
 			continue
 		}
 		j.key = appendHashKey(j.key[:0], a.Log, key.Hash)
@@ -116,12 +122,14 @@ func (j *judge) admit(a *store.Append) error {
 		}
 	}
 	j.last = a
-	j.remember(a, filter)
+	for _, key := range a.Keys {
+		entry.filter.add(key.Hash)
+	}
 	return nil
 }
 
 // head returns the log's head as the batch has left it, and brings taken up to date.
-func (j *judge) head(log string) (uint64, error) {
+func (j *judge) head(log string, entry *logEntry) (uint64, error) {
 	if j.last != nil && j.last.Log == log {
 		if j.taken == nil {
 			j.taken = map[store.Hash]bool{}
@@ -132,8 +140,8 @@ func (j *judge) head(log string) (uint64, error) {
 		return headAfter(j.last), nil
 	}
 	j.taken = nil
-	if head, found := j.heads.get(log); found {
-		return head, nil
+	if entry.knowsHead {
+		return entry.head, nil
 	}
 	return j.view.head(log)
 }
@@ -144,7 +152,6 @@ func (b *batch) addAppends(appends []*store.Append) {
 	for _, a := range appends {
 		b.setCommits(a.Log, a.Commits)
 		b.setKeys(a.Log, a.Keys)
-		b.heads = append(b.heads, logHead{a.Log, headAfter(a)})
 	}
 	for _, a := range appends {
 		b.setRecords(a.Records)

@@ -16,7 +16,7 @@ func numberedHash(n uint64) (hash store.Hash) {
 
 func TestFilterHoldsEveryKeyAndFewOthers(t *testing.T) {
 	const keys = 50_000
-	f := &keyFilter{stages: [][]uint64{}}
+	f := newKeyFilter()
 	for n := range uint64(keys) {
 		f.add(numberedHash(n))
 	}
@@ -63,7 +63,7 @@ func TestRepeatedKeysAreFoundInEveryStateOfTheFilter(t *testing.T) {
 				}
 			}
 		}
-		if f, _ := s.filters.get("log"); f.stages == nil {
+		if s.index.use("log").filter.words == nil {
 			t.Error("the filter was never read in")
 		}
 		if err := s.Close(); err != nil {

@@ -139,8 +139,7 @@ func (s *Store) Import(ctx context.Context, parts []store.Part) error {
 			}
 			b.setCommits(part.Log, part.Commits)
 			b.setKeys(part.Log, part.Keys)
-			s.filters.set(part.Log, nil, 0)
-			b.heads = append(b.heads, logHead{part.Log, part.Head})
+			*s.index.use(part.Log) = logEntry{}
 		}
 		return nil
 	})

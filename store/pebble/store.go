@@ -38,8 +38,7 @@ type Store struct {
 	logger *slog.Logger
 
 	flights  flights
-	heads    recent[uint64]
-	filters  recent[*keyFilter]
+	index    index
 	pressure pressure
 	sweeper  sweeper
 
@@ -75,7 +74,7 @@ func open(dir string, chosen settings) (*Store, error) {
 	s.disk = &disk{FS: chosen.fs, logger: chosen.logger}
 	s.sweeper.due = make(chan span, 1)
 
-	s.heads.generationBytes, s.filters.generationBytes = int(chosen.indexBytes/4), int(chosen.indexBytes/4)
+	s.index.generationBytes = int(chosen.indexBytes / 2)
 	options := s.pebbleOptions(chosen.cacheBytes)
 	options.ErrorIfNotExists = !folder.isNew
 	s.db, err = pebble.Open(s.dir, options)

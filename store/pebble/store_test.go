@@ -173,16 +173,16 @@ func TestBatchIsJudgedInOrder(t *testing.T) {
 	}
 }
 
-func TestHeadCacheIsBoundedAndNeverStale(t *testing.T) {
-	heads := recent[uint64]{generationBytes: 1 << 20}
-	for n := range uint64(3 * heads.generationBytes / entryBytes) {
-		heads.set("hot", n, 0)
-		heads.set(fmt.Sprint(n), n, 0)
-		if head, found := heads.get("hot"); !found || head != n {
-			t.Fatalf("got %d, %v; want %d", head, found, n)
+func TestIndexIsBoundedAndNeverStale(t *testing.T) {
+	logs := index{generationBytes: 1 << 20}
+	for n := range uint64(3 * logs.generationBytes / entryBytes) {
+		logs.use("hot").head = n
+		logs.use(fmt.Sprint(n)).knowsHead = true
+		if head := logs.use("hot").head; head != n {
+			t.Fatalf("got %d, want %d", head, n)
 		}
 	}
-	if _, found := heads.get("0"); found {
+	if logs.use("0").knowsHead {
 		t.Fatal("the oldest head is still cached")
 	}
 }

@@ -22,8 +22,8 @@ type batch struct {
 }
 
 type logHead struct {
-	log  string
-	head uint64
+	entry *logEntry
+	head  uint64
 }
 
 // write runs fill with the flight's logs to itself, and makes what it adds durable with one sync.
@@ -53,7 +53,7 @@ func (s *Store) write(ctx context.Context, f *flight, goal purpose, fill func(*b
 			return err
 		}
 		for _, moved := range b.heads {
-			s.heads.set(moved.log, moved.head, 0)
+			moved.entry.head, moved.entry.knowsHead = moved.head, true
 		}
 		return nil
 	})

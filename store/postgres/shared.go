@@ -67,7 +67,7 @@ func (r *sharedRead[Question]) ask(ctx context.Context, question Question, weigh
 		deadline = time.Now().Add(maxReadTime)
 	}
 	answered := make(chan answer, 1)
-	go func() { answered <- r.group.Do(asking[Question]{question, deadline}, weight) }()
+	r.group.Add(asking[Question]{question, deadline}, weight, func(got answer) { answered <- got })
 	select {
 	case got := <-answered:
 		return got.rows, got.err

@@ -22,7 +22,9 @@ import (
 )
 
 const (
-	writers               = 2
+	writers = 2
+	// A transaction costs the server about as much as fifteen appends in it.
+	groupSize             = 64
 	defaultConnections    = 16
 	defaultConnectTimeout = 5 * time.Second
 	// The pool tests an idle connection before use. By default it would spend a call's whole time on one
@@ -108,7 +110,9 @@ func checkServer(ctx context.Context, conn *pgconn.PgConn) error {
 }
 
 // Traits implements [store.Store].
-func (s *Store) Traits() store.Traits { return store.Traits{Shared: true, Writers: writers} }
+func (s *Store) Traits() store.Traits {
+	return store.Traits{Shared: true, Writers: writers, GroupSize: groupSize}
+}
 
 // Close implements [store.Store].
 func (s *Store) Close() error {
