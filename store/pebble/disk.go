@@ -54,6 +54,9 @@ func (d *disk) create(name string, create func() (vfs.File, error)) (vfs.File, e
 	var file vfs.File
 	err := d.change(name, func() error {
 		created, err := create()
+		if err == nil && strings.HasSuffix(name, ".log") {
+			created, err = asLogFile(created)
+		}
 		if err == nil {
 			file = created
 		}
