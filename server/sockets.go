@@ -31,14 +31,14 @@ type sockets struct {
 }
 
 // accept returns nil if the request has been answered or, with an error, if it must be.
-func (h *Handler) accept(w http.ResponseWriter, r *http.Request) (*socket, error) {
+func (h *Handler) accept(w http.ResponseWriter, r *http.Request, busy bool) (*socket, error) {
 	if !strings.EqualFold(r.Header.Get("Upgrade"), "websocket") {
 		return nil, problem.Invalid.With("this route is a WebSocket")
 	}
 	if err := h.sockets.reserve(); err != nil {
 		return nil, err
 	}
-	upgrade := &hijacker{ResponseWriter: w}
+	upgrade := &hijacker{ResponseWriter: w, busy: busy}
 	// The origin has been checked.
 	conn, err := websocket.Accept(upgrade, r, &websocket.AcceptOptions{InsecureSkipVerify: true})
 	var s *socket

@@ -84,7 +84,7 @@ func (h *Handler) serveStream(w http.ResponseWriter, r *http.Request) error {
 		}
 		caller = &known
 	}
-	opened, err := h.accept(w, r)
+	opened, err := h.accept(w, r, caller != nil && !caller.IsClient())
 	if opened == nil {
 		return err
 	}
@@ -105,32 +105,43 @@ func (h *Handler) serveStream(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (s *stream) read() {
-	defer s.expiry.Stop()
-	defer s.release()
 	for {
 		kind, reader, err := s.conn.Reader(context.Background())
-		if err != nil {
+		if err != nil || !s.take(kind, reader) {
+			s.expiry.Stop()
+			s.release()
 			return
 		}
-		buffer, x := takeBuffer(), &exchange{body: upload{share: s.handler.admission.requests, sender: s.sender.Load()}}
-		if err := s.receive(&x.body, buffer, reader); err != nil {
-			// Half a message has no id to answer to.
-			if x.release(); errors.Is(err, problem.RateLimited) {
-				s.close(websocket.StatusTryAgainLater, s.handler.engine.Reject("", "stream", err).Code)
-			}
-			return
-		}
-		var message streamMessage
-		if err = api.Decode(buffer.Bytes(), &message); kind != websocket.MessageText {
-			err = problem.Invalid.With("a message to the server is JSON text")
-		}
-		x.id, x.isCall, x.weight = message.ID, message.Type == "call", max(int64(buffer.Len()), callWeight)
-		returnBuffer(buffer)
-		if !s.handle(&message, x, err) {
-			x.release()
+		if s.caller == nil || s.caller.IsClient() {
+			// Clients are many and mostly idle, so they do not keep the stack that a message has grown.
+			go s.read()
 			return
 		}
 	}
+}
+
+// take reads a message and starts on it. It reports false once the socket has closed.
+func (s *stream) take(kind websocket.MessageType, reader io.Reader) bool {
+	buffer, x := takeBuffer(), &exchange{body: upload{share: s.handler.admission.requests, sender: s.sender.Load()}}
+	if err := s.receive(&x.body, buffer, reader); err != nil {
+		// Half a message has no id to answer to.
+		if x.release(); errors.Is(err, problem.RateLimited) {
+			s.close(websocket.StatusTryAgainLater, s.handler.engine.Reject("", "stream", err).Code)
+		}
+		return false
+	}
+	var message streamMessage
+	err := api.Decode(buffer.Bytes(), &message)
+	if kind != websocket.MessageText {
+		err = problem.Invalid.With("a message to the server is JSON text")
+	}
+	x.id, x.isCall, x.weight = message.ID, message.Type == "call", max(int64(buffer.Len()), callWeight)
+	returnBuffer(buffer)
+	open := s.handle(&message, x, err)
+	if !open {
+		x.release()
+	}
+	return open
 }
 
 // receive gives a long message as much time to arrive as an HTTP request has.

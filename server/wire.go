@@ -72,6 +72,8 @@ func (w *wire) send(frames []byte) error {
 // hijacker hands the WebSocket library a wire in place of the bare connection.
 type hijacker struct {
 	http.ResponseWriter
+	// busy says that the peer is known to be a server, whose many calls deserve a larger buffer.
+	busy bool
 	wire *wire
 }
 
@@ -81,6 +83,10 @@ func (h *hijacker) Hijack() (net.Conn, *bufio.ReadWriter, error) {
 		return nil, nil, err
 	}
 	h.wire = &wire{Conn: conn}
+	reader := buffered.Reader
+	if !h.busy && reader.Buffered() == 0 {
+		reader = bufio.NewReaderSize(conn, 512)
+	}
 	// The wire does the gathering, so an idle socket needs next to no buffer for writing.
-	return h.wire, bufio.NewReadWriter(buffered.Reader, bufio.NewWriterSize(h.wire, 256)), nil
+	return h.wire, bufio.NewReadWriter(reader, bufio.NewWriterSize(h.wire, 256)), nil
 }

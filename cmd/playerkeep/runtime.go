@@ -9,11 +9,11 @@ import (
 	"time"
 )
 
-// allowForSyncs adds two to the threads that run Go code, unless the operator has chosen. A sync or a
+// allowForSyncs adds one to the threads that run Go code, unless the operator has chosen. A sync or a
 // compaction's write keeps its thread's place while it waits, which on a small machine idles a whole core.
 func allowForSyncs() {
 	if os.Getenv("GOMAXPROCS") == "" {
-		runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 2)
+		runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1)
 	}
 }
 
