@@ -60,7 +60,6 @@ func (n *Node) Serve(w http.ResponseWriter, r *http.Request) error {
 	if n.cutOff.Load() {
 		n.rebuildView()
 	}
-	g.workers.Close()
 	return nil
 }
 

@@ -52,6 +52,3 @@ func (p *Pool) take() func() {
 	}
 	return work
 }
-
-// Close does nothing.
-func (p *Pool) Close() {}
