@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/playerkeep/playerkeep/internal/api"
+	"github.com/playerkeep/playerkeep/internal/wake"
 )
 
 // messageRetry is how long a message whose handler failed is left alone.
@@ -33,7 +34,7 @@ func (k *Keep) Messages(ctx context.Context, player string) iter.Seq2[Message, e
 	}
 }
 
-func (s *Session[T]) noticeMail() { signal(s.mail) }
+func (s *Session[T]) noticeMail() { wake.Signal(s.mail) }
 
 func (s *Session[T]) handleMessages() {
 	failed := map[string]bool{}

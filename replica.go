@@ -7,6 +7,7 @@ import (
 
 	"github.com/playerkeep/playerkeep/internal/api"
 	"github.com/playerkeep/playerkeep/internal/engine"
+	"github.com/playerkeep/playerkeep/internal/wake"
 )
 
 // Follow yields what a player's client may see, for games that carry it over their own connection: a
@@ -25,7 +26,7 @@ func (k *Keep) follow(ctx context.Context, player string, yield func(ReplicaUpda
 		return errors.New("playerkeep: a remote Keep cannot follow; let the client connect to the stream")
 	}
 	news := make(chan struct{}, 1)
-	follower, err := k.engine().Follow(ctx, engine.Game, player, nil, func() { signal(news) })
+	follower, err := k.engine().Follow(ctx, engine.Game, player, nil, func() { wake.Signal(news) })
 	if err != nil {
 		return err
 	}
@@ -45,14 +46,6 @@ func (k *Keep) follow(ctx context.Context, player string, yield func(ReplicaUpda
 		case <-ctx.Done():
 			return nil
 		}
-	}
-}
-
-// signal never blocks: one signal that is waiting stands for any number.
-func signal(waiting chan<- struct{}) {
-	select {
-	case waiting <- struct{}{}:
-	default:
 	}
 }
 

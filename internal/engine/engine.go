@@ -96,6 +96,9 @@ type Engine struct {
 	waiters   atomic.Uint64
 	router    atomic.Pointer[Router]
 
+	// relays move gifts, apart from deliverers so that a slow webhook holds up none. couriers leave notices in the store.
+	relays, deliverers, couriers crew
+
 	commands     sync.Map
 	commandLocks keyed.Locks
 	scrubLocks   keyed.Locks
@@ -202,7 +205,7 @@ func (e *Engine) measure() {
 	e.Diagnostics.Gauge("playerkeep_cache_bytes", "Estimated memory of the cached players.", func() float64 { return float64(e.cache.usage().bytes) })
 	e.Diagnostics.Gauge("playerkeep_sessions", "Cached players with a session.", func() float64 { return float64(e.cache.usage().sessions) })
 	e.Diagnostics.Gauge("playerkeep_rollups_waiting", "Players whose inbox waits to be folded in.", func() float64 { return float64(e.cache.usage().rollups) })
-	e.Diagnostics.Gauge("playerkeep_deliveries_waiting", "Players whose deliveries are being tried.", func() float64 { return float64(e.webhook.waiting.Load()) })
+	e.Diagnostics.Gauge("playerkeep_deliveries_waiting", "Players whose deliveries are being tried.", func() float64 { return float64(e.deliverers.Load()) })
 	e.Diagnostics.Gauge("playerkeep_deliveries_parked", "Players with a parked delivery, at the last sweep.", func() float64 { return float64(e.webhook.parked.Load()) })
 	e.Diagnostics.Gauge("playerkeep_replicas", "Clients that follow a player.", func() float64 { return float64(e.followers.count()) })
 }

@@ -30,8 +30,6 @@ type holders struct {
 	// crowdedOut is the last time at which any holder was heard that has been dropped for room. Every unknown
 	// holder counts as heard then, so that no lease ends early.
 	crowdedOut time.Time
-	// couriers leave notices in the store.
-	couriers crew
 }
 
 type holder struct {

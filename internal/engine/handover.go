@@ -10,6 +10,7 @@ import (
 	"github.com/playerkeep/playerkeep/internal/api"
 	"github.com/playerkeep/playerkeep/internal/problem"
 	"github.com/playerkeep/playerkeep/internal/rules"
+	"github.com/playerkeep/playerkeep/internal/wake"
 )
 
 // On a shared store the holder may release through another node, which wakes nobody here.
@@ -33,12 +34,7 @@ type waiter struct {
 	scrubbed uint64
 }
 
-func (w *waiter) rouse() {
-	select {
-	case w.wake <- struct{}{}:
-	default:
-	}
-}
+func (w *waiter) rouse() { wake.Signal(w.wake) }
 
 func (w *waiter) supersede() {
 	w.superseded.Store(true)

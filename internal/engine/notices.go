@@ -24,7 +24,7 @@ func (e *Engine) tell(p *player, session *rules.Session, event api.Event) {
 	case session.Embedded:
 		// Such a game need not be reachable by anything but the store.
 		if event.Type == api.EventHandover || event.Type == api.EventLost || event.Type == api.EventMessages {
-			e.enlist(&e.holders.couriers, func() { e.leaveNotice(session.Holder, event) })
+			e.enlist(&e.couriers, func() { e.leaveNotice(session.Holder, event) })
 		}
 		return
 	case router != nil && router.Notify(e.namespace.holder(session.Holder), Notice{Holder: session.Holder, Event: &event}):

@@ -26,10 +26,10 @@ func (e *Engine) tendOutbox(p *player) {
 	outbox, deliveries := rules.Backlog(p.Doc)
 	log, inherited := p.log, p.inherited
 	if outbox && !p.relaying {
-		p.relaying = e.enlist(&e.webhook.relays, func() { e.relay(log, inherited) })
+		p.relaying = e.enlist(&e.relays, func() { e.relay(log, inherited) })
 	}
 	if deliveries && !p.delivering && p.parkedUnder != e.live.Load().revision && e.owns(log) {
-		p.delivering = e.enlist(&e.webhook.waiting, func() { e.deliver(log, inherited) })
+		p.delivering = e.enlist(&e.deliverers, func() { e.deliver(log, inherited) })
 	}
 	if unscrubbed := e.tendTombstone(p); outbox || deliveries || unscrubbed {
 		return

@@ -31,9 +31,7 @@ type webhook struct {
 	client *http.Client
 	slots  chan struct{}
 
-	// waiting works on deliveries and relays on gifts. They are apart so that a slow webhook holds up no gift.
-	waiting, relays crew
-	parked          atomic.Int64
+	parked atomic.Int64
 }
 
 func (w *webhook) init(secret string) (err error) {

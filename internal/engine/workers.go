@@ -27,8 +27,8 @@ func (e *Engine) startWorkers() {
 	})
 	e.every(e.options.RollupEvery, e.rollUp)
 	e.every(100*time.Millisecond, e.emptyTrash)
-	e.every(time.Second, func() { e.catchUp(&e.webhook.relays) })
-	e.every(time.Second, func() { e.catchUp(&e.webhook.waiting) })
+	e.every(time.Second, func() { e.catchUp(&e.relays) })
+	e.every(time.Second, func() { e.catchUp(&e.deliverers) })
 	e.every(time.Minute, e.limiter.forgetFull)
 	e.every(time.Minute, e.forgetHolders)
 	e.spawn(func() {

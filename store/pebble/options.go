@@ -11,23 +11,19 @@ import (
 )
 
 const (
-	defaultCacheBytes = 64 << 20
-	memTableBytes     = 32 << 20
-	neverStall        = 1 << 16
+	blockCacheBytes = 64 << 20
+	memTableBytes   = 32 << 20
+	neverStall      = 1 << 16
 )
 
 // Option changes how [Open] opens a store.
 type Option func(*settings)
 
 type settings struct {
-	cacheBytes int64
 	indexBytes int64
 	logger     *slog.Logger
 	fs         vfs.FS
 }
-
-// WithCacheSize sets the size of the block cache, 64 MiB by default. Write buffers take 64 MiB more.
-func WithCacheSize(bytes int64) Option { return func(s *settings) { s.cacheBytes = max(bytes, 0) } }
 
 // WithIndexSize bounds the memory that speeds up writes to recently written logs, 64 MiB by default.
 func WithIndexSize(bytes int64) Option { return func(s *settings) { s.indexBytes = bytes } }
@@ -40,7 +36,7 @@ func WithLogger(logger *slog.Logger) Option {
 // WithFS sets the file system, the operating system's by default.
 func WithFS(fs vfs.FS) Option { return func(s *settings) { s.fs = fs } }
 
-func (s *Store) pebbleOptions(cacheBytes int64) *pebble.Options {
+func (s *Store) pebbleOptions() *pebble.Options {
 	options := &pebble.Options{
 		FS:     s.disk,
 		Lock:   s.lock,
@@ -48,7 +44,7 @@ func (s *Store) pebbleOptions(cacheBytes int64) *pebble.Options {
 		// Named, so that upgrading Pebble never changes what is on disk.
 		FormatMajorVersion: pebble.FormatValueSeparation,
 		// Pebble takes its memtables out of the cache's allowance.
-		CacheSize:             cacheBytes + 2*memTableBytes,
+		CacheSize:             blockCacheBytes + 2*memTableBytes,
 		MemTableSize:          memTableBytes,
 		L0CompactionThreshold: 8,
 		LBaseMaxBytes:         512 << 20,

@@ -54,7 +54,7 @@ var _ store.Store = (*Store)(nil)
 
 // Open opens the store in dir, and creates it if dir is missing or empty.
 func Open(dir string, options ...Option) (*Store, error) {
-	chosen := settings{cacheBytes: defaultCacheBytes, indexBytes: defaultIndexBytes, logger: slog.Default(), fs: vfs.Default}
+	chosen := settings{indexBytes: defaultIndexBytes, logger: slog.Default(), fs: vfs.Default}
 	for _, option := range options {
 		option(&chosen)
 	}
@@ -75,7 +75,7 @@ func open(dir string, chosen settings) (*Store, error) {
 	s.sweeper.due = make(chan span, 1)
 
 	s.index.generationBytes = int(chosen.indexBytes / 2)
-	options := s.pebbleOptions(chosen.cacheBytes)
+	options := s.pebbleOptions()
 	options.ErrorIfNotExists = !folder.isNew
 	s.db, err = pebble.Open(s.dir, options)
 	if err != nil && !folder.isNew && !isSystemRefusal(err) {
