@@ -16,11 +16,7 @@ import (
 	"github.com/playerkeep/playerkeep/internal/problem"
 )
 
-var (
-	strict = json.RejectUnknownMembers(true)
-	// An error's text can quote bytes that are not UTF-8.
-	lenient = jsontext.AllowInvalidUTF8(true)
-)
+var strict = json.RejectUnknownMembers(true)
 
 // Decode reads a JSON object strictly. An empty body is an empty object.
 func Decode(body []byte, into any) error {
@@ -164,26 +160,4 @@ func QueryBody(call *Call, rawQuery string) ([]byte, error) {
 		return nil, problem.Invalid.With("the query must be UTF-8")
 	}
 	return text, nil
-}
-
-// WriteReply encodes a reply or a problem.
-func WriteReply(buffer *bytes.Buffer, reply any) error {
-	// These carry a player's JSON, which is valid already and which marshalling would scan again.
-	switch reply := reply.(type) {
-	case *EncodedState:
-		buffer.WriteString(string(reply.Value))
-	case *Committed:
-		text := strconv.AppendUint(append(buffer.AvailableBuffer(), `{"seq":`...), reply.Seq, 10)
-		text = strconv.AppendBool(append(text, `,"duplicate":`...), reply.Duplicate)
-		if reply.Patch != nil {
-			text = reply.Patch.AppendJSON(append(text, `,"patch":`...))
-		}
-		if reply.Result != "" {
-			text = append(append(text, `,"result":`...), reply.Result...)
-		}
-		buffer.Write(append(text, '}'))
-	default:
-		return json.MarshalWrite(buffer, reply, lenient)
-	}
-	return nil
 }

@@ -42,14 +42,14 @@ type Rules struct {
 
 // Marker records a player's last claim. It is zero if there was none.
 type Marker struct {
-	Period   string    `json:"period"`
-	Streak   int64     `json:"streak"`
-	Reward   string    `json:"reward"`
-	Position int       `json:"position"`
-	At       time.Time `json:"claimed_at"`
+	Period   string
+	Streak   int64
+	Reward   string
+	Position int
+	At       time.Time
 	// Finished is set when the claim stopped the calendar. No claim was due afterwards,
 	// so none has been missed when rewards are appended.
-	Finished bool `json:"finished,omitzero"`
+	Finished bool
 }
 
 // Status says whether a claim would be granted.

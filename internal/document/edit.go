@@ -13,13 +13,22 @@ var (
 
 // Set puts v at p and records only the difference. Missing parents become
 // objects. In a list, "-" or the list's length appends.
-func (d *Document) Set(p Path, v Value) error {
+func (d *Document) Set(p Path, v Value) error { return d.set(p, v, false) }
+
+// Overwrite is Set that records all of v. For a small value that changes
+// throughout, that is shorter than the difference, and leaves it one string.
+func (d *Document) Overwrite(p Path, v Value) error { return d.set(p, v, true) }
+
+func (d *Document) set(p Path, v Value, whole bool) error {
 	if err := d.admit(p, v); err != nil {
 		return err
 	}
 	at, used, err := d.walk(p)
 	if err != nil {
 		return err
+	}
+	if at.filled && whole && at.node().raw != v {
+		return d.record(Replace, at, p, v)
 	}
 	if at.filled {
 		return d.assign(at, p, v)

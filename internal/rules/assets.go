@@ -92,7 +92,8 @@ func (tx *Tx) changeBalance(name string, amount int64, origin journal.Origin) er
 
 func inOrder(amounts map[string]int64) iter.Seq2[string, int64] {
 	return func(yield func(string, int64) bool) {
-		if len(amounts) == 0 {
+		if len(amounts) <= 1 {
+			maps.All(amounts)(yield)
 			return
 		}
 		for _, name := range slices.Sorted(maps.Keys(amounts)) {

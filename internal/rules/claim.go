@@ -94,16 +94,26 @@ func nextOpening(found config.Calendar, standing calendar.Standing) time.Time {
 }
 
 // A marker is kept in two parts, since replicas carry only what a screen needs. Every claim reads and writes
-// both, so they are handled member by member, without a decoder.
+// both, so they go without a decoder.
 func (tx *Tx) lastClaim(name string) (last calendar.Marker, err error) {
-	shown := func(member string) document.Value { return tx.Doc.Get(document.Path{calendarsSection, name, member}) }
-	hidden := func(member string) document.Value { return tx.Doc.Get(document.Path{claimsSection, name, member}) }
-	position, _ := hidden("position").Int()
-	last = calendar.Marker{Period: shown("period").Text(), Reward: shown("reward").Text(), Position: int(position), Finished: hidden("finished") == "true"}
-	last.Streak, _ = shown("streak").Int()
-	if at := hidden("claimed_at"); at != "" {
-		if last.At, err = time.Parse(time.RFC3339, at.Text()); err != nil {
-			return last, problem.Unreadable.Because(err)
+	for _, section := range [...]string{calendarsSection, claimsSection} {
+		for member, value := range tx.Doc.Get(document.Path{section, name}).Members() {
+			switch number, _ := value.Int(); member {
+			case "period":
+				last.Period = value.Text()
+			case "reward":
+				last.Reward = value.Text()
+			case "streak":
+				last.Streak = number
+			case "position":
+				last.Position = int(number)
+			case "finished":
+				last.Finished = value == "true"
+			case "claimed_at":
+				if last.At, err = time.Parse(time.RFC3339, value.Text()); err != nil {
+					return last, problem.Unreadable.Because(err)
+				}
+			}
 		}
 	}
 	return last, nil
@@ -116,5 +126,5 @@ func (tx *Tx) markClaim(name string, last calendar.Marker) error {
 		finished = `,"finished":true`
 	}
 	hidden := `{"claimed_at":` + document.String(last.At.Format(time.RFC3339Nano)) + finished + `,"position":` + document.Int(int64(last.Position)) + `}`
-	return cmp.Or(tx.Doc.Set(document.Path{calendarsSection, name}, shown), tx.Doc.Set(document.Path{claimsSection, name}, hidden))
+	return cmp.Or(tx.Doc.Overwrite(document.Path{calendarsSection, name}, shown), tx.Doc.Overwrite(document.Path{claimsSection, name}, hidden))
 }
