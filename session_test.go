@@ -12,8 +12,8 @@ import (
 
 	"github.com/playerkeep/playerkeep"
 	"github.com/playerkeep/playerkeep/internal/apitest"
+	"github.com/playerkeep/playerkeep/internal/faultystore"
 	"github.com/playerkeep/playerkeep/store"
-	"github.com/playerkeep/playerkeep/store/storetest"
 )
 
 type angler struct {
@@ -149,11 +149,11 @@ func TestATransactionRidesOutAnOutageAndCountsOnce(t *testing.T) {
 	bothWays(t, func(t *testing.T, node *apitest.Node, keep *playerkeep.Keep) {
 		session := must(playerkeep.OpenSession[angler](t.Context(), keep, "p"))
 		var appends atomic.Int32
-		node.Store.OnAppend(func(store.Append) storetest.Fault {
+		node.Store.OnAppend(func(store.Append) faultystore.Fault {
 			if appends.Add(1) <= 5 {
-				return storetest.LoseReply
+				return faultystore.LoseReply
 			}
-			return storetest.None
+			return faultystore.None
 		})
 		wantError(t, session.Update(t.Context(), win), nil)
 		node.State("p").Has("/data/season/wins", "1")

@@ -13,7 +13,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/playerkeep/playerkeep/e2e/binary"
+	"github.com/playerkeep/playerkeep/e2e/internal/binary"
 	"github.com/playerkeep/playerkeep/internal/api"
 )
 

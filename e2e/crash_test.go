@@ -14,7 +14,7 @@ import (
 
 	"github.com/coder/websocket"
 
-	"github.com/playerkeep/playerkeep/e2e/binary"
+	"github.com/playerkeep/playerkeep/e2e/internal/binary"
 	"github.com/playerkeep/playerkeep/internal/api"
 	"github.com/playerkeep/playerkeep/internal/client"
 	"github.com/playerkeep/playerkeep/internal/problem"

@@ -8,7 +8,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/playerkeep/playerkeep/e2e/binary"
+	"github.com/playerkeep/playerkeep/e2e/internal/binary"
 	"github.com/playerkeep/playerkeep/internal/api"
 	"github.com/playerkeep/playerkeep/internal/document"
 	"github.com/playerkeep/playerkeep/internal/journal"

@@ -11,10 +11,10 @@ import (
 	"github.com/playerkeep/playerkeep"
 	"github.com/playerkeep/playerkeep/internal/apitest"
 	"github.com/playerkeep/playerkeep/internal/diagnostics"
+	"github.com/playerkeep/playerkeep/internal/faultystore"
 	"github.com/playerkeep/playerkeep/internal/stores"
 	"github.com/playerkeep/playerkeep/server"
 	"github.com/playerkeep/playerkeep/store"
-	"github.com/playerkeep/playerkeep/store/storetest"
 )
 
 const (
@@ -100,25 +100,25 @@ func TestClaimThroughAStoreConflictAPassingFaultAndExhaustedRetries(t *testing.T
 		t.Parallel()
 		a, b := rewardPair(t, rewardDaily)
 		var once atomic.Bool
-		a.Store.OnAppend(func(store.Append) storetest.Fault {
+		a.Store.OnAppend(func(store.Append) faultystore.Fault {
 			if !once.Swap(true) {
 				b.Call("p", "commit", `{"key":"k","ops":[{"op":"grant","asset":"coins","amount":1}]}`).OK()
 			}
-			return storetest.None
+			return faultystore.None
 		})
 		claimOneWinner(t, []apitest.Reply{a.Call("p", rewardClaim, "{}").Has("/seq", "2")}, a)
 		rewardEvents(diagnostics.StoreWarning, "", 1, a)
 		claimDurable(a, claimFirstMark, "11", 1)
 	})
-	for name, fault := range map[string]storetest.Fault{"failed": storetest.Fail, "unanswered": storetest.LoseReply, "late": storetest.Late} {
+	for name, fault := range map[string]faultystore.Fault{"failed": faultystore.Fail, "unanswered": faultystore.LoseReply, "late": faultystore.Late} {
 		t.Run("one write "+name+" across midnight", func(t *testing.T) {
 			t.Parallel()
 			n := rewardNode(t, rewardDaily)
 			rewardClock(n, "05-01T23:59:59")
 			var once atomic.Bool
-			n.Store.OnAppend(func(store.Append) storetest.Fault {
+			n.Store.OnAppend(func(store.Append) faultystore.Fault {
 				if once.Swap(true) {
-					return storetest.None
+					return faultystore.None
 				}
 				rewardClock(n, "05-02T00:00:01")
 				return fault
@@ -133,14 +133,14 @@ func TestClaimThroughAStoreConflictAPassingFaultAndExhaustedRetries(t *testing.T
 		t.Run("every write "+name, func(t *testing.T) {
 			t.Parallel()
 			n := rewardNode(t, rewardDaily)
-			n.Store.OnAppend(func(store.Append) storetest.Fault { return fault })
+			n.Store.OnAppend(func(store.Append) faultystore.Fault { return fault })
 			n.Call("p", rewardClaim, "{}").Refused(503, "unavailable").Has("/retryable", "true")
 			rewardEvents(diagnostics.StoreWarning, "", 3, n)
 			rewardEvents(diagnostics.Failed, claimRoute, 1, n)
 			rewardEvents(diagnostics.Committed, claimRoute, 0, n)
 			n.Store.OnAppend(nil)
 			status := `"claimed"`
-			if fault == storetest.LoseReply {
+			if fault == faultystore.LoseReply {
 				status = `"already_claimed"`
 			}
 			n.Call("p", rewardClaim, "{}").Has("/status", status)
@@ -155,12 +155,12 @@ func TestClaimThatRunsAgainAfterMidnightKeepsItsPeriodAndID(t *testing.T) {
 	a, b := rewardPair(t, rewardDaily)
 	rewardClock(a, "05-01T23:59:59")
 	var once atomic.Bool
-	a.Store.OnAppend(func(store.Append) storetest.Fault {
+	a.Store.OnAppend(func(store.Append) faultystore.Fault {
 		if !once.Swap(true) {
 			rewardClock(a, "05-02T00:00:01")
 			b.Call("p", "commit", `{"key":"k","ops":[{"op":"grant","asset":"gems","amount":1}]}`).OK()
 		}
-		return storetest.None
+		return faultystore.None
 	})
 	first := a.Call("p", rewardClaim, "{}").Has("/period", `"2126-05-01"`)
 	claimOneWinner(t, []apitest.Reply{first, b.Call("p", rewardClaim, "{}")}, a, b)
@@ -196,7 +196,7 @@ func TestClaimWithADeliveryRepeatedUnderOneTransactionID(t *testing.T) {
 	n := rewardNode(t, hook.policy(5)+`calendars: {daily: {reset: {at: "00:00"}, rewards: [{id: a, give: {coins: 10}, deliver: {badge: x}}]}}`)
 	// The webhook takes it, but the node dies before it can record that.
 	hook.answer(func(int) int {
-		n.Store.OnAppend(func(store.Append) storetest.Fault { return storetest.Fail })
+		n.Store.OnAppend(func(store.Append) faultystore.Fault { return faultystore.Fail })
 		return 200
 	})
 	transaction := n.Call("p", rewardClaim, "{}").Has("/status", `"claimed"`).Get("/transaction").Text()

@@ -10,8 +10,8 @@ import (
 	"github.com/playerkeep/playerkeep"
 	"github.com/playerkeep/playerkeep/internal/apitest"
 	"github.com/playerkeep/playerkeep/internal/diagnostics"
+	"github.com/playerkeep/playerkeep/internal/faultystore"
 	"github.com/playerkeep/playerkeep/store"
-	"github.com/playerkeep/playerkeep/store/storetest"
 )
 
 func clusterOf(t *testing.T, size int) []*apitest.Node {
@@ -163,8 +163,8 @@ func TestClusterTakesThePlayersOfANodeThatLostItsStore(t *testing.T) {
 	t.Parallel()
 	nodes := clusterOf(t, 2)
 	player := clusterPlayerOf(nodes[0])
-	nodes[0].Store.OnAppend(func(store.Append) storetest.Fault { return storetest.Fail })
-	nodes[0].Store.OnCall(func(string) storetest.Fault { return storetest.Fail })
+	nodes[0].Store.OnAppend(func(store.Append) faultystore.Fault { return faultystore.Fail })
+	nodes[0].Store.OnCall(func(string) faultystore.Fault { return faultystore.Fail })
 	clusterGrant(nodes[1], player, "a").Refused(503, "unavailable")
 	clusterSettles(t, 1, nodes[1])
 	clusterGrant(nodes[1], player, "a").Has("/seq", "2")
@@ -177,7 +177,7 @@ func TestClusterStaysWholeWhenEveryNodeLosesTheStore(t *testing.T) {
 	t.Parallel()
 	nodes := clusterOf(t, 2)
 	for _, node := range nodes {
-		node.Store.OnCall(func(string) storetest.Fault { return storetest.Fail })
+		node.Store.OnCall(func(string) faultystore.Fault { return faultystore.Fail })
 	}
 	time.Sleep(6 * time.Second) // Longer than a listing may stay the same.
 	clusterSettles(t, 2, nodes...)
@@ -186,7 +186,7 @@ func TestClusterStaysWholeWhenEveryNodeLosesTheStore(t *testing.T) {
 // clusterHeld returns once a call is inside the store, and lets it go on when release is called.
 func clusterHeld(node *apitest.Node, call func()) (release func()) {
 	entered, released := make(chan struct{}, 1), make(chan struct{})
-	node.Store.OnAppend(func(store.Append) (none storetest.Fault) {
+	node.Store.OnAppend(func(store.Append) (none faultystore.Fault) {
 		select {
 		case entered <- struct{}{}:
 		default:

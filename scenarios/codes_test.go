@@ -12,8 +12,8 @@ import (
 
 	"github.com/playerkeep/playerkeep/internal/apitest"
 	"github.com/playerkeep/playerkeep/internal/diagnostics"
+	"github.com/playerkeep/playerkeep/internal/faultystore"
 	"github.com/playerkeep/playerkeep/store"
-	"github.com/playerkeep/playerkeep/store/storetest"
 )
 
 func codeRedeem(c apitest.Client, player, code string) apitest.Reply {
@@ -63,10 +63,10 @@ func TestCodeTotalHoldsOnTwoNodesThroughFaultsAndCrashes(t *testing.T) {
 				var mu sync.Mutex
 				random := rand.New(rand.NewPCG(4, 4))
 				for _, n := range nodes {
-					n.Store.OnAppend(func(store.Append) storetest.Fault {
+					n.Store.OnAppend(func(store.Append) faultystore.Fault {
 						mu.Lock()
 						defer mu.Unlock()
-						return storetest.Fault(random.IntN(4))
+						return faultystore.Fault(random.IntN(4))
 					})
 				}
 			}
@@ -101,12 +101,14 @@ func TestCodeTotalHoldsOnTwoNodesThroughFaultsAndCrashes(t *testing.T) {
 func TestCodeSlotIsGrantedAfterACrashWithNoRetry(t *testing.T) {
 	t.Parallel()
 	n := rewardNode(t, "codes: {ONE: {give: {gems: 1}, total: 1}}")
-	n.Store.OnCall(func(method string) storetest.Fault { return map[string]storetest.Fault{"Put": storetest.Fail}[method] })
-	n.Store.OnAppend(func(a store.Append) storetest.Fault {
+	n.Store.OnCall(func(method string) faultystore.Fault {
+		return map[string]faultystore.Fault{"Put": faultystore.Fail}[method]
+	})
+	n.Store.OnAppend(func(a store.Append) faultystore.Fault {
 		if strings.HasSuffix(a.Log, "/p/p") {
-			return storetest.Fail
+			return faultystore.Fail
 		}
-		return storetest.None
+		return faultystore.None
 	})
 	codeRedeem(n.Client, "p", "one").Refused(503, "unavailable")
 	rewardCrash(n)
@@ -147,7 +149,7 @@ func TestCodeNamesReachNoClientLogEventOrMetric(t *testing.T) {
 	seen := []apitest.Reply{codeRedeem(client, "p", "zebraone").OK(), codeRedeem(client, "p", "zebraon").Refused(404, "unknown_code")}
 	stream := client.Follow()
 	seen = append(seen, stream.Next())
-	n.Store.OnAppend(func(store.Append) storetest.Fault { return storetest.Fail })
+	n.Store.OnAppend(func(store.Append) faultystore.Fault { return faultystore.Fail })
 	seen = append(seen, codeRedeem(client, "p", "zebratwo").Refused(503, "unavailable"))
 	n.Store.OnAppend(nil)
 	seen = append(seen, codeRedeem(client, "p", "zebratwo").OK(), codeRedeem(n.AsPlayer("q"), "q", "zebratwo").Refused(409, "sold_out"))

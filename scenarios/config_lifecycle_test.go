@@ -6,9 +6,9 @@ import (
 	"testing"
 
 	"github.com/playerkeep/playerkeep/internal/apitest"
+	"github.com/playerkeep/playerkeep/internal/faultystore"
 	"github.com/playerkeep/playerkeep/internal/journal"
 	"github.com/playerkeep/playerkeep/store"
-	"github.com/playerkeep/playerkeep/store/storetest"
 )
 
 func lifecycleOffer(coins string) string { return "offers: {free: {give: {coins: " + coins + "}}}\n" }
@@ -126,11 +126,11 @@ func TestPublishWhoseWriteGoesUnansweredTakesHold(t *testing.T) {
 	t.Parallel()
 	n := rewardNode(t, lifecycleOffer("1"))
 	var once atomic.Bool
-	n.Store.OnAppend(func(store.Append) storetest.Fault {
+	n.Store.OnAppend(func(store.Append) faultystore.Fault {
 		if once.Swap(true) {
-			return storetest.None
+			return faultystore.None
 		}
-		return storetest.LoseReply
+		return faultystore.LoseReply
 	})
 	rewardPublish(n, lifecycleOffer("2")).OK().Has("/revision", "2")
 	lifecycleRuns(n, "2")

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/playerkeep/playerkeep/internal/apitest"
+	"github.com/playerkeep/playerkeep/internal/faultystore"
 	"github.com/playerkeep/playerkeep/store"
-	"github.com/playerkeep/playerkeep/store/storetest"
 )
 
 const economyConfig = "assets: {coins: {start: 60}, pearls: {start: 9}}\ntracks: {angler: {curve: [5, 9]}}"
@@ -26,7 +26,7 @@ var economyOdds = map[string]int{"Put": 4, "Append": 12, "Delete": 4}
 type economy struct {
 	t      *testing.T
 	nodes  []*apitest.Node
-	stores []*storetest.Faulty
+	stores []*faultystore.Store
 	faulty atomic.Bool
 
 	mu     sync.Mutex
@@ -79,20 +79,20 @@ func startEconomy(t *testing.T, seed uint64, nodes int) *economy {
 
 func (e *economy) afflict(n *apitest.Node) {
 	// A method fails several times in one way, or the engine's own retries would hide nearly every fault.
-	coming := map[string][]storetest.Fault{}
-	pick := func(method string) (fault storetest.Fault) {
+	coming := map[string][]faultystore.Fault{}
+	pick := func(method string) (fault faultystore.Fault) {
 		e.mu.Lock()
 		defer e.mu.Unlock()
 		if len(coming[method]) == 0 && e.faults.IntN(cmp.Or(economyOdds[method], 30)) == 0 {
-			kind := []storetest.Fault{storetest.Fail, storetest.LoseReply, storetest.Late}[e.faults.IntN(3)]
-			coming[method] = slices.Repeat([]storetest.Fault{kind}, 1+e.faults.IntN(5))
+			kind := []faultystore.Fault{faultystore.Fail, faultystore.LoseReply, faultystore.Late}[e.faults.IntN(3)]
+			coming[method] = slices.Repeat([]faultystore.Fault{kind}, 1+e.faults.IntN(5))
 		}
 		if run := coming[method]; len(run) > 0 && e.faulty.Load() {
 			fault, coming[method] = run[0], run[1:]
 		}
 		return fault
 	}
-	n.Store.OnAppend(func(store.Append) storetest.Fault { return pick("Append") })
+	n.Store.OnAppend(func(store.Append) faultystore.Fault { return pick("Append") })
 	n.Store.OnCall(pick)
 	e.stores = append(e.stores, n.Store)
 }

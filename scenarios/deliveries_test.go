@@ -17,7 +17,7 @@ import (
 	"github.com/playerkeep/playerkeep/internal/apitest"
 	"github.com/playerkeep/playerkeep/internal/diagnostics"
 	"github.com/playerkeep/playerkeep/internal/document"
-	"github.com/playerkeep/playerkeep/store/storetest"
+	"github.com/playerkeep/playerkeep/internal/faultystore"
 )
 
 const deliveryProduct = "products: {badge: {give: {coins: 1}, deliver: {badge: gold}}}\n"
@@ -103,8 +103,8 @@ func TestDeliveryIsConsumedByTheHolderWithItsOwnWrites(t *testing.T) {
 	t.Parallel()
 	n := rewardNode(t, deliveryProduct)
 	session := n.Call("p", "session", `{"holder":"h"}`).Get("/session")
-	n.Store.OnCall(func(method string) storetest.Fault {
-		return map[string]storetest.Fault{"Put": storetest.LoseReply}[method]
+	n.Store.OnCall(func(method string) faultystore.Fault {
+		return map[string]faultystore.Fault{"Put": faultystore.LoseReply}[method]
 	})
 	first, second := deliveryGrant(n, "1"), deliveryGrant(n, "2")
 	apitest.Eventually(t, "a repeated post", func() bool { return n.Store.Calls("Put") > 1 })

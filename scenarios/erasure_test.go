@@ -14,9 +14,9 @@ import (
 
 	"github.com/playerkeep/playerkeep"
 	"github.com/playerkeep/playerkeep/internal/apitest"
+	"github.com/playerkeep/playerkeep/internal/faultystore"
 	"github.com/playerkeep/playerkeep/internal/journal"
 	"github.com/playerkeep/playerkeep/store"
-	"github.com/playerkeep/playerkeep/store/storetest"
 )
 
 const erasureConfig = `
@@ -268,11 +268,11 @@ func TestLateMailToATombstoneGoesBackOrIsDropped(t *testing.T) {
 	erasureWantGone(n, erasureMarker)
 
 	// The node dies between storing a message and looking at its recipient.
-	n.Store.OnCall(func(method string) storetest.Fault {
+	n.Store.OnCall(func(method string) faultystore.Fault {
 		if method == "Put" {
-			return storetest.None
+			return faultystore.None
 		}
-		return storetest.Fail
+		return faultystore.Fail
 	})
 	n.Call("never", "inbox", `{"key":"crash","give":{"coins":1},"body":{"text":"PLANTED"}}`).OK()
 	n.Restart()
@@ -330,16 +330,16 @@ func TestErasureFinishesAfterACrashAtEachWrite(t *testing.T) {
 		var left atomic.Int64
 		var begun atomic.Bool
 		left.Store(int64(i + 1))
-		write := func() storetest.Fault {
+		write := func() faultystore.Fault {
 			if begun.Load() && left.Add(-1) < 0 {
-				return storetest.Fail
+				return faultystore.Fail
 			}
-			return storetest.None
+			return faultystore.None
 		}
-		n.Store.OnAppend(func(store.Append) storetest.Fault { return write() })
-		n.Store.OnCall(func(method string) storetest.Fault {
+		n.Store.OnAppend(func(store.Append) faultystore.Fault { return write() })
+		n.Store.OnCall(func(method string) faultystore.Fault {
 			if method == "Put" && !begun.Swap(true) || method != "Put" && method != "Delete" && method != "Trim" {
-				return storetest.None
+				return faultystore.None
 			}
 			return write()
 		})
@@ -377,11 +377,11 @@ func TestErasureFinishesAfterACrashAtEachWrite(t *testing.T) {
 func TestASessionWaitsForTheScrub(t *testing.T) {
 	n := erasureNode(t, apitest.Options{})
 	erasurePlant(n, "p")
-	n.Store.OnCall(func(method string) storetest.Fault {
+	n.Store.OnCall(func(method string) faultystore.Fault {
 		if method == "Trim" {
-			return storetest.Fail
+			return faultystore.Fail
 		}
-		return storetest.None
+		return faultystore.None
 	})
 	n.Call("p", "erase", `{"key":"e"}`).Refused(503, "unavailable")
 	n.Call("p", "session", `{"holder":"h"}`).Refused(503, "unavailable")

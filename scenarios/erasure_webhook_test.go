@@ -10,9 +10,9 @@ import (
 	"testing"
 
 	"github.com/playerkeep/playerkeep/internal/apitest"
+	"github.com/playerkeep/playerkeep/internal/faultystore"
 	"github.com/playerkeep/playerkeep/server"
 	"github.com/playerkeep/playerkeep/store"
-	"github.com/playerkeep/playerkeep/store/storetest"
 )
 
 const erasureSecret = "the webhook's secret"
@@ -90,8 +90,8 @@ func TestRobloxWebhookSucceedsOnlyOnceTheRequestIsStored(t *testing.T) {
 	n := erasureNode(t, apitest.Options{Server: server.Options{RobloxWebhookSecret: erasureSecret}})
 	erasurePlant(n, player)
 	request := erasureNotification("n1", "RightToErasureRequest")
-	n.Store.OnAppend(func(store.Append) storetest.Fault { return storetest.Fail })
-	n.Store.OnCall(func(string) storetest.Fault { return storetest.Fail })
+	n.Store.OnAppend(func(store.Append) faultystore.Fault { return faultystore.Fail })
+	n.Store.OnCall(func(string) faultystore.Fault { return faultystore.Fail })
 	erasureNotify(n, erasureSignature(erasureSecret, request), request, 503)
 	n.Store.OnCall(nil)
 	erasureNotify(n, erasureSignature(erasureSecret, request), request, 200)

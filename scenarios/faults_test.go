@@ -7,14 +7,14 @@ import (
 	"testing"
 
 	"github.com/playerkeep/playerkeep/internal/apitest"
+	"github.com/playerkeep/playerkeep/internal/faultystore"
 	"github.com/playerkeep/playerkeep/store"
-	"github.com/playerkeep/playerkeep/store/storetest"
 )
 
-var faultKinds = map[string]storetest.Fault{"fail": storetest.Fail, "lose reply": storetest.LoseReply, "late": storetest.Late}
+var faultKinds = map[string]faultystore.Fault{"fail": faultystore.Fail, "lose reply": faultystore.LoseReply, "late": faultystore.Late}
 
-func faultEveryAppend(n *apitest.Node, fault storetest.Fault) {
-	n.Store.OnAppend(func(store.Append) storetest.Fault { return fault })
+func faultEveryAppend(n *apitest.Node, fault faultystore.Fault) {
+	n.Store.OnAppend(func(store.Append) faultystore.Fault { return fault })
 }
 
 func TestFaultThenRetryCountsOnce(t *testing.T) {
@@ -47,7 +47,7 @@ func TestFaultThatPassesIsNotSeen(t *testing.T) {
 			n := coreStart(t, coreConfig)
 			var once atomic.Int32
 			once.Store(int32(fault))
-			n.Store.OnAppend(func(store.Append) storetest.Fault { return storetest.Fault(once.Swap(0)) })
+			n.Store.OnAppend(func(store.Append) faultystore.Fault { return faultystore.Fault(once.Swap(0)) })
 			coreCommit(n.Client, "p", coreGrant).Has("/seq", "1").Has("/duplicate", "false")
 			n.Store.LandLate()
 			n.Restart()
@@ -61,7 +61,7 @@ func TestFaultLeavesNoTraceInMemoryOrReplicas(t *testing.T) {
 	coreCommit(n.Client, "p", coreWin).OK()
 	stream := n.AsPlayer("p").Follow()
 	stream.Next().Has("/seq", "1")
-	faultEveryAppend(n, storetest.Late)
+	faultEveryAppend(n, faultystore.Late)
 	coreCommit(n.Client, "p", coreWin, coreGrant).Refused(503, "unavailable")
 	n.Store.OnAppend(nil)
 	// Once a read has shown the commit to be absent, it can no longer land.
@@ -78,7 +78,7 @@ func TestFaultOnLoadIsNotAnEmptyPlayer(t *testing.T) {
 	n := coreStart(t, coreConfig)
 	coreCommit(n.Client, "p", coreWin).OK()
 	n.Restart()
-	n.Store.OnCall(func(string) storetest.Fault { return storetest.Fail })
+	n.Store.OnCall(func(string) faultystore.Fault { return faultystore.Fail })
 	n.Call("p", "state", "").Refused(503, "unavailable")
 	n.Call("p", "session", `{"holder":"a"}`).Refused(503, "unavailable")
 	n.Store.OnCall(nil)
@@ -87,7 +87,7 @@ func TestFaultOnLoadIsNotAnEmptyPlayer(t *testing.T) {
 
 func TestFaultWhileOpeningLeavesNoLock(t *testing.T) {
 	n := coreStart(t, coreConfig)
-	faultEveryAppend(n, storetest.LoseReply)
+	faultEveryAppend(n, faultystore.LoseReply)
 	n.Call("p", "session", `{"holder":"a"}`).Refused(503, "unavailable")
 	n.Store.OnAppend(nil)
 	apitest.Eventually(t, "the lock is dropped", func() bool { return n.Call("p", "presence", "").Get("/online") == "false" })

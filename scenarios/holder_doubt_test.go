@@ -3,14 +3,14 @@ package scenarios
 import (
 	"testing"
 
-	"github.com/playerkeep/playerkeep/store/storetest"
+	"github.com/playerkeep/playerkeep/internal/faultystore"
 )
 
 func TestHolderHearsOfACommitThatLandedInDoubt(t *testing.T) {
 	n := coreStart(t, sessionPatient)
 	sessionOpen(n.Client, "p", "a")
 	cursor := n.Call("", "holders/a/feed", "").Get("/cursor")
-	faultEveryAppend(n, storetest.LoseReply)
+	faultEveryAppend(n, faultystore.LoseReply)
 	coreKeyed(n.Client, "p", "k", coreGrant).Refused(503, "unavailable")
 	n.Store.OnAppend(nil)
 	coreKeyed(n.Client, "p", "k", coreGrant).Has("/duplicate", "true")

@@ -8,8 +8,8 @@ import (
 
 	"github.com/playerkeep/playerkeep"
 	"github.com/playerkeep/playerkeep/internal/apitest"
+	"github.com/playerkeep/playerkeep/internal/faultystore"
 	"github.com/playerkeep/playerkeep/store"
-	"github.com/playerkeep/playerkeep/store/storetest"
 )
 
 const importConfig = `game: import
@@ -176,16 +176,16 @@ func TestImportOfMessagesAloneLeavesRoomForData(t *testing.T) {
 func TestImportSurvivesFailedWrites(t *testing.T) {
 	n := importNode(t)
 	body := importBody(`{"Coins":250,"Settings":{"Volume":0.25}}`, `[1,{"n":1}],[2,{"n":2}]`)
-	failPuts := func(method string) storetest.Fault {
+	failPuts := func(method string) faultystore.Fault {
 		if method == "Put" {
-			return storetest.Fail
+			return faultystore.Fail
 		}
-		return storetest.None
+		return faultystore.None
 	}
 	n.Store.OnCall(failPuts)
 	n.Call("1", "import", body).Refused(503, "unavailable")
 	n.Restart()
-	n.Store.OnAppend(func(store.Append) storetest.Fault { return storetest.Fail })
+	n.Store.OnAppend(func(store.Append) faultystore.Fault { return faultystore.Fail })
 	n.Call("1", "import", body).Refused(503, "unavailable")
 	n.Restart()
 	// The preferences are stored by now, so only the messages' way out fails.

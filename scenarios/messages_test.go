@@ -8,8 +8,8 @@ import (
 
 	"github.com/playerkeep/playerkeep/internal/apitest"
 	"github.com/playerkeep/playerkeep/internal/diagnostics"
+	"github.com/playerkeep/playerkeep/internal/faultystore"
 	"github.com/playerkeep/playerkeep/store"
-	"github.com/playerkeep/playerkeep/store/storetest"
 )
 
 // inboxFirst waits for a message, and returns the page that it heads.
@@ -160,9 +160,9 @@ func TestGiftReachesAReplicaUnaskedAndMayPassMax(t *testing.T) {
 
 func TestGiftOutlivesACrashWithNobodyOnline(t *testing.T) {
 	t.Parallel()
-	for _, fault := range []storetest.Fault{storetest.Fail, storetest.LoseReply} {
+	for _, fault := range []faultystore.Fault{faultystore.Fail, faultystore.LoseReply} {
 		n := apitest.Start(t, apitest.Options{})
-		n.Store.OnCall(func(method string) storetest.Fault { return map[string]storetest.Fault{"Put": fault}[method] })
+		n.Store.OnCall(func(method string) faultystore.Fault { return map[string]faultystore.Fault{"Put": fault}[method] })
 		n.Call("p", "commit", `{"key":"g","ops":[{"op":"send","to":"q","give":{"coins":30}}]}`).OK()
 		apitest.Eventually(t, "the relay tries", func() bool { return len(n.Events(diagnostics.StoreWarning)) > 0 })
 		n.Restart()

@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/playerkeep/playerkeep"
+	"github.com/playerkeep/playerkeep/internal/faultystore"
 	"github.com/playerkeep/playerkeep/store"
-	"github.com/playerkeep/playerkeep/store/storetest"
 )
 
 func TestProfileIsReconciledAndMigrated(t *testing.T) {
@@ -90,7 +90,7 @@ func TestProfileThatCannotBeMigratedIsLeftAlone(t *testing.T) {
 func TestProfileThatCannotBeReadIsNotEmpty(t *testing.T) {
 	n := coreStart(t, coreConfig)
 	var log atomic.Value
-	n.Store.OnAppend(func(a store.Append) storetest.Fault { log.Store(a.Log); return storetest.None })
+	n.Store.OnAppend(func(a store.Append) faultystore.Fault { log.Store(a.Log); return faultystore.None })
 	coreCommit(n.Client, "p", coreWin).OK()
 	damaged := store.Append{Log: log.Load().(string), After: 1, Commits: []store.Commit{{Seq: 2, Data: []byte("not a record")}}}
 	if err := n.Store.Append(t.Context(), []store.Append{damaged})[0]; err != nil {
@@ -126,9 +126,9 @@ func TestProfileBlockWriteStoresAndSendsOneNumber(t *testing.T) {
 	stream := n.AsPlayer("p").Follow()
 	stream.Next()
 	var stored atomic.Int64
-	n.Store.OnAppend(func(a store.Append) storetest.Fault {
+	n.Store.OnAppend(func(a store.Append) faultystore.Fault {
 		stored.Add(int64(len(a.Commits[0].Data) + len(a.Snapshot)))
-		return storetest.None
+		return faultystore.None
 	})
 	patch := `[{"op":"replace","path":"/data/fish/3500/grams","value":2}]`
 	coreCommit(n.Client, "p", block(2)).Has("/patch", patch)

@@ -9,8 +9,8 @@ import (
 	"github.com/playerkeep/playerkeep"
 	"github.com/playerkeep/playerkeep/internal/apitest"
 	"github.com/playerkeep/playerkeep/internal/diagnostics"
+	"github.com/playerkeep/playerkeep/internal/faultystore"
 	"github.com/playerkeep/playerkeep/store"
-	"github.com/playerkeep/playerkeep/store/storetest"
 )
 
 const (
@@ -59,8 +59,8 @@ func rewardPublish(n *apitest.Node, yaml string) apitest.Reply {
 
 // rewardCrash restarts a node, and lets it write nothing on the way down.
 func rewardCrash(n *apitest.Node) {
-	n.Store.OnAppend(func(store.Append) storetest.Fault { return storetest.Fail })
-	n.Store.OnCall(func(string) storetest.Fault { return storetest.Fail })
+	n.Store.OnAppend(func(store.Append) faultystore.Fault { return faultystore.Fail })
+	n.Store.OnCall(func(string) faultystore.Fault { return faultystore.Fail })
 	n.Restart()
 }
 

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/playerkeep/playerkeep/internal/apitest"
-	"github.com/playerkeep/playerkeep/store/storetest"
+	"github.com/playerkeep/playerkeep/internal/faultystore"
 )
 
 // sessionPatient never takes a session by the clock within a test.
@@ -221,7 +221,7 @@ func TestSessionHeartbeatThatFailedIsStoredByItsRetry(t *testing.T) {
 	options := coreOptions(sessionPatient)
 	options.Shared = true
 	n := apitest.Start(t, options)
-	n.Store.OnCall(func(string) storetest.Fault { return storetest.Fail })
+	n.Store.OnCall(func(string) faultystore.Fault { return faultystore.Fail })
 	n.Call("", "holders/a/heartbeat", "").Refused(503, "unavailable")
 	n.Store.OnCall(nil)
 	puts := n.Store.Calls("Put")

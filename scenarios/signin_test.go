@@ -19,9 +19,9 @@ import (
 	"github.com/golang-jwt/jwt/v5"
 
 	"github.com/playerkeep/playerkeep/internal/apitest"
+	"github.com/playerkeep/playerkeep/internal/faultystore"
 	"github.com/playerkeep/playerkeep/server"
 	"github.com/playerkeep/playerkeep/store"
-	"github.com/playerkeep/playerkeep/store/storetest"
 )
 
 var (
@@ -270,11 +270,11 @@ func TestRacingLinksHaveOneWinner(t *testing.T) {
 func TestALinkThatLandsLateGivesAGuestNoSecondAccount(t *testing.T) {
 	n, _ := signInStart(t)
 	guest := signInNewGuest(n).played()
-	n.Store.OnAppend(func(a store.Append) storetest.Fault {
+	n.Store.OnAppend(func(a store.Append) faultystore.Fault {
 		if strings.Contains(a.Log, "/a/") {
-			return storetest.Late
+			return faultystore.Late
 		}
-		return storetest.None
+		return faultystore.None
 	})
 	guest.linkTo(signInAs(n, "ann")).Refused(503, "unavailable")
 	n.Store.OnAppend(nil)

@@ -14,10 +14,10 @@ import (
 	"github.com/playerkeep/playerkeep/internal/config"
 	"github.com/playerkeep/playerkeep/internal/diagnostics"
 	"github.com/playerkeep/playerkeep/internal/document"
+	"github.com/playerkeep/playerkeep/internal/faultystore"
 	"github.com/playerkeep/playerkeep/internal/journal"
 	"github.com/playerkeep/playerkeep/internal/level"
 	"github.com/playerkeep/playerkeep/store"
-	"github.com/playerkeep/playerkeep/store/storetest"
 )
 
 func xpAppend(n *apitest.Node, player, key string, amount int64) {
@@ -76,12 +76,12 @@ func TestXPAppendNeedsNoReadAndNoLock(t *testing.T) {
 	t.Parallel()
 	n := apitest.Start(t, apitest.Options{})
 	n.Call("held", "session", `{"holder":"a"}`).OK()
-	n.Store.OnAppend(func(store.Append) storetest.Fault { return storetest.Fail })
-	n.Store.OnCall(func(method string) storetest.Fault {
+	n.Store.OnAppend(func(store.Append) faultystore.Fault { return faultystore.Fail })
+	n.Store.OnCall(func(method string) faultystore.Fault {
 		if method == "Put" {
-			return storetest.None
+			return faultystore.None
 		}
-		return storetest.Fail
+		return faultystore.Fail
 	})
 	puts := n.Store.Calls("Put")
 	for _, player := range []string{"held", "new"} {
@@ -173,7 +173,7 @@ func TestXPOfOfflinePlayersIsRolledUpWithoutAScan(t *testing.T) {
 	xpBatch(n, 20, func(i int) string {
 		return fmt.Sprintf(`{"player":"idle%d","call":"commit","body":{"key":"k","ops":[{"op":"grant","asset":"coins","amount":1}]}}`, i)
 	})
-	n.Store.OnAppend(func(store.Append) storetest.Fault { return storetest.Fail })
+	n.Store.OnAppend(func(store.Append) faultystore.Fault { return faultystore.Fail })
 	xpAppend(n, "p", "m", 4)
 	n.Restart()
 	apitest.Eventually(t, "the start rolls up", func() bool { return xpShelf(n, store.Tail, "p") == 0 })

@@ -6,7 +6,7 @@ import (
 
 	"github.com/playerkeep/playerkeep/internal/apitest"
 	"github.com/playerkeep/playerkeep/internal/backup"
-	"github.com/playerkeep/playerkeep/store/storetest"
+	"github.com/playerkeep/playerkeep/internal/faultystore"
 )
 
 func TestBackupRoute(t *testing.T) {
@@ -18,12 +18,12 @@ func TestBackupRoute(t *testing.T) {
 	n.As("").Do("GET", "/v1/backup", "").Refused(401, "unauthorized")
 	n.AsPlayer("p").Do("GET", "/v1/backup", "").Refused(403, "forbidden")
 
-	n.Store.OnCall(func(method string) storetest.Fault {
+	n.Store.OnCall(func(method string) faultystore.Fault {
 		if method != "Export" {
-			return storetest.None
+			return faultystore.None
 		}
 		n.Do("GET", "/v1/backup", "").Refused(429, "rate_limited")
-		return storetest.Fail
+		return faultystore.Fail
 	})
 	n.Do("GET", "/v1/backup", "").Refused(503, "unavailable")
 	n.Store.OnCall(nil)

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/playerkeep/playerkeep/internal/apitest"
-	"github.com/playerkeep/playerkeep/store/storetest"
+	"github.com/playerkeep/playerkeep/internal/faultystore"
 )
 
 func TestReadinessFollowsTheStore(t *testing.T) {
@@ -22,14 +22,14 @@ func TestReadinessFollowsTheStore(t *testing.T) {
 			}
 			await(200, "playerkeep_store_up 1")
 			mended := make(chan struct{})
-			n.Store.OnCall(func(string) storetest.Fault {
+			n.Store.OnCall(func(string) faultystore.Fault {
 				if trouble == "hung" {
 					select {
 					case <-mended:
 					case <-t.Context().Done():
 					}
 				}
-				return storetest.Fail
+				return faultystore.Fail
 			})
 			await(503, "playerkeep_store_up 0")
 			n.Store.OnCall(nil)

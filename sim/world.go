@@ -15,7 +15,7 @@ import (
 
 	"github.com/playerkeep/playerkeep/internal/api"
 	"github.com/playerkeep/playerkeep/internal/engine"
-	"github.com/playerkeep/playerkeep/sim/memory"
+	"github.com/playerkeep/playerkeep/sim/internal/memory"
 )
 
 // Event is something that happened in a run, such as a call with its answer, or a fault.

@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/playerkeep/playerkeep/e2e/binary"
+	"github.com/playerkeep/playerkeep/e2e/internal/binary"
 	"github.com/playerkeep/playerkeep/internal/client"
 	"github.com/playerkeep/playerkeep/internal/problem"
 	"github.com/playerkeep/playerkeep/store/cassandra/cassandratest"

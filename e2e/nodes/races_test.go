@@ -11,7 +11,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/playerkeep/playerkeep/e2e/binary"
+	"github.com/playerkeep/playerkeep/e2e/internal/binary"
 	"github.com/playerkeep/playerkeep/internal/problem"
 )
 

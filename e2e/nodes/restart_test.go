@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/playerkeep/playerkeep/e2e/binary"
+	"github.com/playerkeep/playerkeep/e2e/internal/binary"
 )
 
 // testRollingRestart has holders flush and poll through whichever node answers, while each is replaced.

@@ -17,7 +17,7 @@ import (
 	"github.com/coder/websocket"
 	"github.com/go-json-experiment/json"
 
-	"github.com/playerkeep/playerkeep/e2e/binary"
+	"github.com/playerkeep/playerkeep/e2e/internal/binary"
 	"github.com/playerkeep/playerkeep/examples/fishing"
 )
 

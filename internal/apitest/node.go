@@ -21,10 +21,10 @@ import (
 	"github.com/playerkeep/playerkeep/examples/fishing"
 	"github.com/playerkeep/playerkeep/internal/diagnostics"
 	"github.com/playerkeep/playerkeep/internal/engine"
+	"github.com/playerkeep/playerkeep/internal/faultystore"
 	"github.com/playerkeep/playerkeep/internal/stores"
 	"github.com/playerkeep/playerkeep/server"
 	"github.com/playerkeep/playerkeep/store"
-	"github.com/playerkeep/playerkeep/store/storetest"
 )
 
 // ServerKey is the server key of every node.
@@ -48,7 +48,7 @@ type Node struct {
 	Engine  *engine.Engine
 	Handler *server.Handler
 	// Store is new after each start.
-	Store *storetest.Faulty
+	Store *faultystore.Store
 	// Options apply from the next start.
 	Options Options
 
@@ -116,7 +116,7 @@ func (n *Node) Named(yaml string) string {
 func (n *Node) Restart() {
 	n.T.Helper()
 	n.Stop()
-	n.Store = storetest.NewFaulty(n.inner)
+	n.Store = faultystore.New(n.inner)
 	n.Store.SetShared(n.Options.Shared || n.inner.Traits().Shared)
 	options, serving := n.Options.Keep, n.Options.Server
 	options.ConfigYAML = n.Named(cmp.Or(options.ConfigYAML, fishing.Config))

@@ -21,11 +21,11 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/playerkeep/playerkeep/internal/engine"
+	"github.com/playerkeep/playerkeep/internal/faultystore"
 	"github.com/playerkeep/playerkeep/internal/stores"
 	"github.com/playerkeep/playerkeep/store"
 	"github.com/playerkeep/playerkeep/store/cassandra/cassandratest"
 	"github.com/playerkeep/playerkeep/store/postgres/postgrestest"
-	"github.com/playerkeep/playerkeep/store/storetest"
 )
 
 var quiet = slog.New(slog.DiscardHandler)
@@ -226,12 +226,12 @@ func TestASmallFileCannotClaimMuchMemory(t *testing.T) {
 func TestAnInterruptedRestoreIsNotTakenForAWholeOne(t *testing.T) {
 	file, folder := bytes.NewReader(take(t, sample(t, 8, 400_000))), t.TempDir()
 	_, err := Restore(t.Context(), file, io.Discard, func() (store.Store, error) {
-		faulty := storetest.NewFaulty(open(t, folder))
-		faulty.OnCall(func(method string) storetest.Fault {
+		faulty := faultystore.New(open(t, folder))
+		faulty.OnCall(func(method string) faultystore.Fault {
 			if method == "Import" && faulty.Calls(method) > 2 {
-				return storetest.Fail
+				return faultystore.Fail
 			}
-			return storetest.None
+			return faultystore.None
 		})
 		return keepOpen{faulty, func(s store.Store) {
 			for what, err := range map[string]error{"using it": engine.CheckRestored(t.Context(), s), "backing it up": WriteStopped(t.Context(), io.Discard, s)} {
@@ -241,7 +241,7 @@ func TestAnInterruptedRestoreIsNotTakenForAWholeOne(t *testing.T) {
 			}
 		}}, nil
 	})
-	if !errors.Is(err, storetest.ErrInjected) || !errors.Is(err, engine.ErrHalfRestored) {
+	if !errors.Is(err, faultystore.ErrInjected) || !errors.Is(err, engine.ErrHalfRestored) {
 		t.Errorf("the restore gave %v", err)
 	}
 }

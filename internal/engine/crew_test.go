@@ -17,7 +17,7 @@ import (
 	"github.com/playerkeep/playerkeep/internal/api"
 	"github.com/playerkeep/playerkeep/internal/apitest"
 	"github.com/playerkeep/playerkeep/internal/engine"
-	"github.com/playerkeep/playerkeep/store/storetest"
+	"github.com/playerkeep/playerkeep/internal/faultystore"
 )
 
 const crewLimit, backlog = 20, 100
@@ -58,11 +58,11 @@ func TestABacklogOfOutboxesTakesFewGoroutinesAndLosesNothing(t *testing.T) {
 assets: {coins: {}}
 products: {badge: {deliver: {badge: gold}}, coin: {give: {coins: 1}}}
 delivery: {webhook: %q, attempts: 1000, backoff: 100ms, max_backoff: 100ms}`, hook.URL)}})
-	node.Store.OnCall(func(method string) storetest.Fault {
+	node.Store.OnCall(func(method string) faultystore.Fault {
 		if method == "Put" && !inboxesUp.Load() {
-			return storetest.Fail
+			return faultystore.Fail
 		}
-		return storetest.None
+		return faultystore.None
 	})
 
 	buyForEach(t, node, "badge", "")

@@ -1,5 +1,4 @@
-// Package storetest holds the conformance suite that every store must pass, and a wrapper that injects
-// faults into one.
+// Package storetest holds the conformance suite that every store must pass.
 package storetest
 
 import (

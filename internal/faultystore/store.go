@@ -1,4 +1,5 @@
-package storetest
+// Package faultystore wraps a store to inject faults, for tests.
+package faultystore
 
 import (
 	"bytes"
@@ -10,7 +11,7 @@ import (
 	"github.com/playerkeep/playerkeep/store"
 )
 
-// ErrInjected is the error of every fault that a [Faulty] injects.
+// ErrInjected is the error of every fault that a [Store] injects.
 var ErrInjected = errors.New("injected store fault")
 
 // Fault is what goes wrong with one call. For a read, all but None simply fail.
@@ -23,13 +24,13 @@ const (
 	Fail
 	// LoseReply writes and then returns an error.
 	LoseReply
-	// Late returns an error now, and tries the write when [Faulty.LandLate] is called.
+	// Late returns an error now, and tries the write when [Store.LandLate] is called.
 	Late
 )
 
-// Faulty wraps a store to inject faults and count calls. Its hooks run with no lock held, so they may
+// Store wraps a store to inject faults and count calls. Its hooks run with no lock held, so they may
 // block or call the store, and may run concurrently.
-type Faulty struct {
+type Store struct {
 	inner store.Store
 
 	mu       sync.Mutex
@@ -42,45 +43,45 @@ type Faulty struct {
 }
 
 var (
-	_         store.Store = (*Faulty)(nil)
+	_         store.Store = (*Store)(nil)
 	errClosed             = errors.New("the store is closed")
 )
 
-// NewFaulty wraps inner, at first with no faults.
-func NewFaulty(inner store.Store) *Faulty {
-	return &Faulty{inner: inner, traits: inner.Traits(), calls: map[string]int{}}
+// New wraps inner, at first with no faults.
+func New(inner store.Store) *Store {
+	return &Store{inner: inner, traits: inner.Traits(), calls: map[string]int{}}
 }
 
 // SetShared overrides [store.Traits.Shared], so that two engines can share one embedded store.
-func (f *Faulty) SetShared(shared bool) {
+func (f *Store) SetShared(shared bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.traits.Shared = shared
 }
 
 // OnAppend sets the hook that picks a fault for each append of a batch. Nil removes it.
-func (f *Faulty) OnAppend(hook func(store.Append) Fault) {
+func (f *Store) OnAppend(hook func(store.Append) Fault) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.onAppend = hook
 }
 
 // OnCall sets the hook that picks a fault for each call but Append, Traits and Close. Nil removes it.
-func (f *Faulty) OnCall(hook func(method string) Fault) {
+func (f *Store) OnCall(hook func(method string) Fault) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.onCall = hook
 }
 
 // Calls returns how often the named method, such as "Load", was called. A batch counts once.
-func (f *Faulty) Calls(method string) int {
+func (f *Store) Calls(method string) int {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return f.calls[method]
 }
 
 // LandLate tries the writes that [Late] held back, in order, and returns the outcome of each.
-func (f *Faulty) LandLate() []error {
+func (f *Store) LandLate() []error {
 	f.mu.Lock()
 	late := f.late
 	f.late = nil
@@ -93,14 +94,14 @@ func (f *Faulty) LandLate() []error {
 }
 
 // Traits implements [store.Store].
-func (f *Faulty) Traits() store.Traits {
+func (f *Store) Traits() store.Traits {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return f.traits
 }
 
 // Close makes later calls fail, and leaves the inner store open.
-func (f *Faulty) Close() error {
+func (f *Store) Close() error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.calls["Close"]++
@@ -109,7 +110,7 @@ func (f *Faulty) Close() error {
 }
 
 // Append implements [store.Logs].
-func (f *Faulty) Append(ctx context.Context, appends []store.Append) []error {
+func (f *Store) Append(ctx context.Context, appends []store.Append) []error {
 	f.mu.Lock()
 	f.calls["Append"]++
 	hook, closed := f.onAppend, f.closed
@@ -144,14 +145,14 @@ func (f *Faulty) Append(ctx context.Context, appends []store.Append) []error {
 	return results
 }
 
-func (f *Faulty) hold(write func(context.Context) error) {
+func (f *Store) hold(write func(context.Context) error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.late = append(f.late, write)
 }
 
 // begin counts a call and returns its fault, with the error that the caller is to get.
-func (f *Faulty) begin(method string) (Fault, error) {
+func (f *Store) begin(method string) (Fault, error) {
 	f.mu.Lock()
 	f.calls[method]++
 	hook, closed := f.onCall, f.closed
@@ -168,7 +169,7 @@ func (f *Faulty) begin(method string) (Fault, error) {
 }
 
 // write runs apply as the call's fault dictates. apply must own its arguments, since it may run late.
-func (f *Faulty) write(ctx context.Context, method string, apply func(context.Context) error) error {
+func (f *Store) write(ctx context.Context, method string, apply func(context.Context) error) error {
 	fault, err := f.begin(method)
 	switch fault {
 	case None:

@@ -3,7 +3,7 @@ package memory_test
 import (
 	"testing"
 
-	"github.com/playerkeep/playerkeep/sim/memory"
+	"github.com/playerkeep/playerkeep/sim/internal/memory"
 	"github.com/playerkeep/playerkeep/store"
 	"github.com/playerkeep/playerkeep/store/storetest"
 )

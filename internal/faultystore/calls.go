@@ -1,4 +1,4 @@
-package storetest
+package faultystore
 
 import (
 	"bytes"
@@ -8,7 +8,7 @@ import (
 )
 
 // Head implements [store.Logs].
-func (f *Faulty) Head(ctx context.Context, log string) (uint64, error) {
+func (f *Store) Head(ctx context.Context, log string) (uint64, error) {
 	if _, err := f.begin("Head"); err != nil {
 		return 0, err
 	}
@@ -16,7 +16,7 @@ func (f *Faulty) Head(ctx context.Context, log string) (uint64, error) {
 }
 
 // Load implements [store.Logs].
-func (f *Faulty) Load(ctx context.Context, log string) (store.Snapshot, []store.Commit, error) {
+func (f *Store) Load(ctx context.Context, log string) (store.Snapshot, []store.Commit, error) {
 	if _, err := f.begin("Load"); err != nil {
 		return store.Snapshot{}, nil, err
 	}
@@ -24,7 +24,7 @@ func (f *Faulty) Load(ctx context.Context, log string) (store.Snapshot, []store.
 }
 
 // Keys implements [store.Logs].
-func (f *Faulty) Keys(ctx context.Context, log string, hashes []store.Hash) ([][]byte, error) {
+func (f *Store) Keys(ctx context.Context, log string, hashes []store.Hash) ([][]byte, error) {
 	if _, err := f.begin("Keys"); err != nil {
 		return nil, err
 	}
@@ -32,7 +32,7 @@ func (f *Faulty) Keys(ctx context.Context, log string, hashes []store.Hash) ([][
 }
 
 // History implements [store.Logs].
-func (f *Faulty) History(ctx context.Context, log string, first, last uint64) ([]store.Commit, error) {
+func (f *Store) History(ctx context.Context, log string, first, last uint64) ([]store.Commit, error) {
 	if _, err := f.begin("History"); err != nil {
 		return nil, err
 	}
@@ -40,7 +40,7 @@ func (f *Faulty) History(ctx context.Context, log string, first, last uint64) ([
 }
 
 // Base implements [store.Logs].
-func (f *Faulty) Base(ctx context.Context, log string) (store.Snapshot, error) {
+func (f *Store) Base(ctx context.Context, log string) (store.Snapshot, error) {
 	if _, err := f.begin("Base"); err != nil {
 		return store.Snapshot{}, err
 	}
@@ -48,7 +48,7 @@ func (f *Faulty) Base(ctx context.Context, log string) (store.Snapshot, error) {
 }
 
 // Names implements [store.Logs].
-func (f *Faulty) Names(ctx context.Context, prefix, after string, limit int) ([]string, error) {
+func (f *Store) Names(ctx context.Context, prefix, after string, limit int) ([]string, error) {
 	if _, err := f.begin("Names"); err != nil {
 		return nil, err
 	}
@@ -56,7 +56,7 @@ func (f *Faulty) Names(ctx context.Context, prefix, after string, limit int) ([]
 }
 
 // List implements [store.Shelves].
-func (f *Faulty) List(ctx context.Context, shelf store.Shelf, owner, after string, limit int) ([]store.Record, error) {
+func (f *Store) List(ctx context.Context, shelf store.Shelf, owner, after string, limit int) ([]store.Record, error) {
 	if _, err := f.begin("List"); err != nil {
 		return nil, err
 	}
@@ -64,7 +64,7 @@ func (f *Faulty) List(ctx context.Context, shelf store.Shelf, owner, after strin
 }
 
 // Owners implements [store.Shelves].
-func (f *Faulty) Owners(ctx context.Context, shelf store.Shelf, prefix string, visit func(owner string) bool) error {
+func (f *Store) Owners(ctx context.Context, shelf store.Shelf, prefix string, visit func(owner string) bool) error {
 	if _, err := f.begin("Owners"); err != nil {
 		return err
 	}
@@ -72,7 +72,7 @@ func (f *Faulty) Owners(ctx context.Context, shelf store.Shelf, prefix string, v
 }
 
 // Export implements [store.Mover].
-func (f *Faulty) Export(ctx context.Context, emit func(store.Part) error) error {
+func (f *Store) Export(ctx context.Context, emit func(store.Part) error) error {
 	if _, err := f.begin("Export"); err != nil {
 		return err
 	}
@@ -80,25 +80,25 @@ func (f *Faulty) Export(ctx context.Context, emit func(store.Part) error) error 
 }
 
 // Trim implements [store.Logs].
-func (f *Faulty) Trim(ctx context.Context, log string, base store.Snapshot) error {
+func (f *Store) Trim(ctx context.Context, log string, base store.Snapshot) error {
 	base.Data = bytes.Clone(base.Data)
 	return f.write(ctx, "Trim", func(ctx context.Context) error { return f.inner.Trim(ctx, log, base) })
 }
 
 // Put implements [store.Shelves].
-func (f *Faulty) Put(ctx context.Context, records []store.Record) error {
+func (f *Store) Put(ctx context.Context, records []store.Record) error {
 	records = cloneRecords(records)
 	return f.write(ctx, "Put", func(ctx context.Context) error { return f.inner.Put(ctx, records) })
 }
 
 // Delete implements [store.Shelves].
-func (f *Faulty) Delete(ctx context.Context, records []store.Record) error {
+func (f *Store) Delete(ctx context.Context, records []store.Record) error {
 	records = cloneRecords(records)
 	return f.write(ctx, "Delete", func(ctx context.Context) error { return f.inner.Delete(ctx, records) })
 }
 
 // Import implements [store.Mover].
-func (f *Faulty) Import(ctx context.Context, parts []store.Part) error {
+func (f *Store) Import(ctx context.Context, parts []store.Part) error {
 	parts = cloneEach(parts, func(p *store.Part) {
 		p.Base.Data, p.Snapshot.Data = bytes.Clone(p.Base.Data), bytes.Clone(p.Snapshot.Data)
 		p.Commits, p.Keys, p.Records = cloneCommits(p.Commits), cloneKeys(p.Keys), cloneRecords(p.Records)
