@@ -63,7 +63,7 @@ func OpenSession[T any](ctx context.Context, keep *Keep, player string, options 
 	}
 	s.id = opened.Session
 	s.life, s.end = context.WithCancel(keep.holder.life)
-	if _, err = beginTx[T](player, opened.State); err == nil {
+	if _, err = beginTx[T](ctx, keep, player, opened.State); err == nil {
 		err = opening.hold(s.id, s)
 	}
 	if err != nil {
@@ -94,7 +94,7 @@ func (s *Session[T]) UpdateOnce(ctx context.Context, key string, change func(*Tx
 func (s *Session[T]) Read(ctx context.Context) (data T, state State, err error) {
 	state, err = s.keep.readState(ctx, s.player, s.id)
 	if err == nil {
-		err = state.Data.Decode(&data)
+		_, err = viewProfile(ctx, s.keep, state.Data, &data)
 	}
 	return data, state, s.watch(err)
 }

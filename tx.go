@@ -2,6 +2,7 @@ package playerkeep
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"slices"
 
@@ -32,16 +33,13 @@ type Tx[T any] struct {
 	err        error
 }
 
-func beginTx[T any](player string, encoded api.EncodedState) (tx *Tx[T], err error) {
+func beginTx[T any](ctx context.Context, keep *Keep, player string, encoded api.EncodedState) (tx *Tx[T], err error) {
 	tx = &Tx[T]{Player: player}
 	if tx.state, err = encoded.Decode(); err != nil {
 		return nil, err
 	}
-	if err = tx.state.Data.Decode(&tx.Data); err == nil {
-		tx.before, err = document.ViewOf(&tx.Data)
-	}
-	if err != nil {
-		return nil, problem.Unreadable.With("the profile does not fit the game's type").Because(err)
+	if tx.before, err = viewProfile(ctx, keep, tx.state.Data, &tx.Data); err != nil {
+		return nil, err
 	}
 	return tx, nil
 }

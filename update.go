@@ -62,7 +62,7 @@ func (t transaction[T]) decide(ctx context.Context) (*api.Commit, error) {
 	if err != nil {
 		return nil, err
 	}
-	tx, err := beginTx[T](t.player, *state)
+	tx, err := beginTx[T](ctx, t.keep, t.player, *state)
 	if err == nil {
 		err = t.change(tx)
 	}
@@ -101,7 +101,7 @@ func RegisterCommand[T, Args, Result any](keep *Keep, name string, run func(ctx 
 		if err := api.DecodeValue(encodedArgs, &args); err != nil {
 			return nil, "", problem.Within("/args", err)
 		}
-		tx, err := beginTx[T](player, state)
+		tx, err := beginTx[T](ctx, keep, player, state)
 		if err != nil {
 			return nil, "", err
 		}
