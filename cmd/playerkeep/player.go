@@ -151,8 +151,8 @@ func describePastCommit(commit *api.PastCommit) {
 		}
 	}
 	for _, change := range commit.Changes {
-		// The ledger says it better.
-		if !strings.HasPrefix(change.Path, "/balances") && !strings.HasPrefix(change.Path, "/xp") {
+		inLedger := strings.HasPrefix(change.Path, "/balances") || strings.HasPrefix(change.Path, "/xp")
+		if noClaimsYet := change.Path == "/calendars" && change.Value == "{}"; !inLedger && !noClaimsYet {
 			say("    %s: %s -> %s", change.Path, clipValue(string(change.Old)), clipValue(string(change.Value)))
 		}
 	}

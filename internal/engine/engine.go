@@ -85,6 +85,7 @@ type Engine struct {
 	frozenAt   atomic.Pointer[time.Time]
 
 	cache     cache
+	waypoints *waypointCache
 	appends   *batch.Group[store.Append, error]
 	puts      *batch.Group[[]store.Record, error]
 	refreshes *batch.Group[struct{}, error]
@@ -136,6 +137,7 @@ func newEngine(life context.Context, s store.Store, options Options, recorder *d
 	e.life, e.stop = context.WithCancel(life)
 	e.draining, e.drain = context.WithCancel(e.life)
 	e.cache.init(options.CacheBytes)
+	e.waypoints = newWaypointCache()
 	groups := batch.Limits{Workers: max(s.Traits().Writers, 1), Weight: maxGroupBytes, Worth: s.Traits().GroupSize}
 	e.appends, e.puts = batch.New(groups, e.appendGroup), batch.New(groups, e.putGroup)
 	e.refreshes = batch.New(batch.Limits{Workers: 1, Weight: 1}, e.refreshGroup)

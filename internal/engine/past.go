@@ -72,7 +72,7 @@ func (p *past) seek(ctx context.Context, seq uint64) error {
 
 // moveTo replays up to a commit from the nearest state that is known.
 func (p *past) moveTo(ctx context.Context, seq uint64) error {
-	known, state := waypoints.latest(waypoint{p.engine.holder, p.log, seq}, p.base)
+	known, state := p.engine.waypoints.latest(waypoint{p.log, seq}, p.base)
 	p.State, p.replayed = journal.State{Doc: document.New(cmp.Or(state, p.baseState)), Seq: max(known, p.base)}, 0
 	return p.advance(ctx, seq, func(document.Patch) bool { return false }, nil)
 }
@@ -124,7 +124,7 @@ func (p *past) pass(commit *journal.Commit) {
 	const commitBytes = 256
 	p.Seq, p.replayed = commit.Seq, p.replayed+commitBytes+patchBytes(commit.Patch)
 	if p.Seq%waypointStride == 0 && p.replayed >= p.Doc.Size(nil) {
-		waypoints.add(waypoint{p.engine.holder, p.log, p.Seq}, document.Value(p.Doc.Append(nil, nil)))
+		p.engine.waypoints.add(waypoint{p.log, p.Seq}, document.Value(p.Doc.Append(nil, nil)))
 		p.replayed = 0
 	}
 }

@@ -20,7 +20,7 @@ import (
 
 const (
 	// scanWidth is how many logs a scan reads at once.
-	scanWidth       = 16
+	scanWidth       = 32
 	maxFaultsPerLog = 10
 )
 
@@ -131,10 +131,13 @@ func (a *audit) check(ctx context.Context, base store.Snapshot) error {
 	loaded := snapshot.Seq + uint64(len(recent))
 	if loaded < head {
 		a.note(fmt.Sprintf("the head is commit %d, but the log loads only to %d", head, loaded))
-	} else if head, err = a.logs.Head(ctx, a.log); err != nil {
-		return err
 	} else if loaded > head {
-		a.note(fmt.Sprintf("the head is commit %d, but the log goes on to %d", head, loaded))
+		// It may have been written since.
+		if head, err = a.logs.Head(ctx, a.log); err != nil {
+			return err
+		} else if loaded > head {
+			a.note(fmt.Sprintf("the head is commit %d, but the log goes on to %d", head, loaded))
+		}
 	}
 	if kind := kindOfLog(a.log); kind != "p" && kind != "c" {
 		// The last record of any other log is its whole state.

@@ -19,15 +19,13 @@ const (
 	waypointLife = 10 * time.Minute
 )
 
-// waypoints are states that recent replays of history passed through, and from which the next can start.
-// A commit never changes, so they cannot go stale. All the engines of a process share the memory.
-var waypoints = newWaypointCache()
-
 type waypoint struct {
-	node, log string
-	seq       uint64
+	log string
+	seq uint64
 }
 
+// waypointCache holds states that recent replays of history passed through, and from which the next can
+// start. A commit never changes, so they cannot go stale.
 type waypointCache struct {
 	mu     sync.Mutex
 	states *simplelru.LRU[waypoint, document.Value]

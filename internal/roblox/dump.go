@@ -33,12 +33,17 @@ func ReadDump(dump io.Reader) iter.Seq2[Entry, error] {
 	return func(yield func(Entry, error) bool) {
 		lines := bufio.NewScanner(transform.NewReader(dump, unicode.BOMOverride(transform.Nop)))
 		lines.Buffer(make([]byte, 1<<20), maxLineBytes)
-		number := 1
+		number, first := 1, true
 		for ; lines.Scan(); number++ {
 			text := bytes.TrimSpace(lines.Bytes())
 			if len(text) == 0 {
 				continue
 			}
+			if first && text[0] == '[' {
+				yield(Entry{}, errors.New("the file is a JSON list, but a dump holds one entry on each line; jq -c '.[]' converts it"))
+				return
+			}
+			first = false
 			entry := Entry{Line: number}
 			if entry.Fault = entry.read(text); !yield(entry, nil) {
 				return

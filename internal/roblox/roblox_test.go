@@ -41,6 +41,16 @@ func TestReadDump(t *testing.T) {
 	}
 }
 
+func TestAJSONListIsRefusedOnce(t *testing.T) {
+	var got []error
+	for _, err := range ReadDump(strings.NewReader("\n[\n" + `{"key":"a","value":{}},` + "\n]\n")) {
+		got = append(got, err)
+	}
+	if len(got) != 1 || got[0] == nil || !strings.Contains(got[0].Error(), "one entry on each line") {
+		t.Errorf("got %v", got)
+	}
+}
+
 func TestRestore(t *testing.T) {
 	for _, c := range []struct{ schema, template, value, want document.Value }{
 		{"", `{"a":{"b":{}},"c":[]}`, `{"a":{"b":[]},"c":[],"d":[],"e":"[]"}`, `{"a":{"b":{}},"c":[],"d":[],"e":"[]"}`},

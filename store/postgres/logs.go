@@ -84,11 +84,28 @@ func (s *Store) Keys(ctx context.Context, log string, hashes []store.Hash) ([][]
 	return values, nil
 }
 
+type historyQuestion struct {
+	log         string
+	first, last uint64
+}
+
+func readHistories(questions []historyQuestion) statement {
+	var names [][]byte
+	var firsts, lasts []int64
+	for _, q := range questions {
+		names, firsts, lasts = append(names, []byte(q.log)), append(firsts, bigint(q.first)), append(lasts, bigint(q.last))
+	}
+	// The inner ORDER BY keeps the planner from making this a join over the whole table.
+	return sql(`SELECT place, seq, data
+		FROM unnest($1, $2, $3) WITH ORDINALITY asked (log_name, first, last, place), LATERAL (
+			SELECT seq, data FROM playerkeep.commits
+			WHERE log = (SELECT id FROM playerkeep.logs WHERE name = log_name) AND seq BETWEEN first AND last ORDER BY seq
+		) found ORDER BY place, seq`, names, firsts, lasts)
+}
+
 // History implements [store.Logs].
 func (s *Store) History(ctx context.Context, log string, first, last uint64) ([]store.Commit, error) {
-	rows, err := s.query(ctx, requirePrimary, sql(`SELECT seq, data FROM playerkeep.commits
-		WHERE log = (SELECT id FROM playerkeep.logs WHERE name = $1) AND seq BETWEEN $2 AND $3 ORDER BY seq`,
-		[]byte(log), bigint(first), bigint(last)))
+	rows, err := s.histories.ask(ctx, historyQuestion{log, first, last}, 1)
 	var commits []store.Commit
 	for _, r := range rows {
 		commits = append(commits, store.Commit{Seq: r.number(0), Data: r[1]})
@@ -96,10 +113,15 @@ func (s *Store) History(ctx context.Context, log string, first, last uint64) ([]
 	return commits, err
 }
 
+func readBases(logs []string) statement {
+	return sql(`SELECT place, seq, data FROM unnest($1) WITH ORDINALITY asked (log_name, place), LATERAL (
+		SELECT seq, data FROM playerkeep.snapshots
+		WHERE log = (SELECT id FROM playerkeep.logs WHERE name = log_name) AND is_base LIMIT 1) found`, asBytes(logs))
+}
+
 // Base implements [store.Logs].
 func (s *Store) Base(ctx context.Context, log string) (store.Snapshot, error) {
-	rows, err := s.query(ctx, requirePrimary, sql(`SELECT seq, data FROM playerkeep.snapshots
-		WHERE log = (SELECT id FROM playerkeep.logs WHERE name = $1) AND is_base`, []byte(log)))
+	rows, err := s.bases.ask(ctx, log, 1)
 	if len(rows) == 0 {
 		return store.Snapshot{}, err
 	}
@@ -112,12 +134,12 @@ func (s *Store) Trim(ctx context.Context, log string, base store.Snapshot) error
 	return err
 }
 
+const selectNames = "SELECT name FROM playerkeep.logs WHERE name BETWEEN $1 AND $2 ORDER BY name LIMIT $3"
+
 // Names implements [store.Logs].
 func (s *Store) Names(ctx context.Context, prefix, after string, limit int) ([]string, error) {
 	first, last := nameRange(prefix, after)
-	rows, err := s.query(ctx, requirePrimary, sql(
-		"SELECT name FROM playerkeep.logs WHERE name BETWEEN $1 AND $2 ORDER BY name LIMIT $3",
-		first, last, int64(max(limit, 0))))
+	rows, err := s.page(ctx, sql(selectNames, first, last, int64(max(limit, 0))))
 	var names []string
 	for _, r := range rows {
 		names = append(names, string(r[0]))

@@ -31,8 +31,8 @@ type answer struct {
 }
 
 // newSharedRead takes a function that makes the statement for up to limit questions. The statement's
-// rows start with the place of their question, counted from 1.
-func newSharedRead[Question any](lifetime context.Context, s *Store, limit int, read func([]Question) statement) *sharedRead[Question] {
+// rows start with the place of their question, counted from 1. The guards run before it.
+func newSharedRead[Question any](lifetime context.Context, s *Store, limit int, read func([]Question) statement, guards ...statement) *sharedRead[Question] {
 	run := func(waiting []asking[Question]) []answer {
 		questions := make([]Question, len(waiting))
 		var latest time.Time
@@ -48,7 +48,7 @@ func newSharedRead[Question any](lifetime context.Context, s *Store, limit int, 
 			to := &answers[r.number(0)-1]
 			to.rows = append(to.rows, r[1:])
 			return nil
-		}, read(questions))
+		}, append(slices.Clip(guards), read(questions))...)
 		if err != nil {
 			return slices.Repeat([]answer{{err: err}}, len(waiting))
 		}

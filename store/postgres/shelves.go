@@ -62,15 +62,17 @@ func (s *Store) List(ctx context.Context, shelf store.Shelf, owner, after string
 	return records, err
 }
 
-const ownersPage = 256
+const (
+	ownersPage   = 256
+	selectOwners = `SELECT DISTINCT owner FROM playerkeep.records
+		WHERE shelf = $1::smallint AND owner BETWEEN $2 AND $3 ORDER BY owner LIMIT $4`
+)
 
 // Owners implements [store.Shelves].
 func (s *Store) Owners(ctx context.Context, shelf store.Shelf, prefix string, visit func(owner string) bool) error {
 	for after := ""; ; {
 		first, last := nameRange(prefix, after)
-		rows, err := s.query(ctx, requirePrimary, sql(`SELECT DISTINCT owner FROM playerkeep.records
-			WHERE shelf = $1::smallint AND owner BETWEEN $2 AND $3 ORDER BY owner LIMIT $4`,
-			int64(shelf), first, last, int64(ownersPage)))
+		rows, err := s.page(ctx, sql(selectOwners, int64(shelf), first, last, int64(ownersPage)))
 		for _, r := range rows {
 			if after = string(r[0]); !visit(after) {
 				return nil

@@ -134,6 +134,12 @@ func (s *Store) query(ctx context.Context, statements ...statement) (rows []row,
 	return rows, nil
 }
 
+// page runs a query with ORDER BY and LIMIT along its index. While a table's statistics lag, as they do after
+// an import and always on a queue, the planner would rather sort all that follows, for every page.
+func (s *Store) page(ctx context.Context, query statement) ([]row, error) {
+	return s.query(ctx, sql("BEGIN READ ONLY"), requirePrimary, sql("SET LOCAL enable_sort = off"), sql("SET LOCAL jit = off"), query, sql("COMMIT"))
+}
+
 // write runs statements in a durable transaction. Its COMMIT travels with them, so that locks are not
 // held while a slow or frozen node takes its turn.
 func (s *Store) write(ctx context.Context, statements ...statement) ([]row, error) {

@@ -38,9 +38,10 @@ type Store struct {
 	// endReads stops the shared reads, which outlive their callers.
 	endReads context.CancelFunc
 
-	heads, loads *sharedRead[string]
-	keys         *sharedRead[keysQuestion]
-	lists        *sharedRead[listQuestion]
+	heads, loads, bases *sharedRead[string]
+	histories           *sharedRead[historyQuestion]
+	keys                *sharedRead[keysQuestion]
+	lists               *sharedRead[listQuestion]
 }
 
 var _ store.Store = (*Store)(nil)
@@ -66,6 +67,8 @@ func Open(ctx context.Context, url string, logger *slog.Logger) (*Store, error) 
 	s.keys = newSharedRead(lifetime, s, 4096, readKeys)
 	s.lists = newSharedRead(lifetime, s, 1024, readRecords)
 	s.loads = newSharedRead(lifetime, s, 64, readLogs)
+	s.bases = newSharedRead(lifetime, s, 64, readBases, requirePrimary)
+	s.histories = newSharedRead(lifetime, s, 16, readHistories, requirePrimary)
 	return s, nil
 }
 
