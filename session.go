@@ -94,7 +94,7 @@ func (s *Session[T]) UpdateOnce(ctx context.Context, key string, change func(*Tx
 func (s *Session[T]) Read(ctx context.Context) (data T, state State, err error) {
 	state, err = s.keep.readState(ctx, s.player, s.id)
 	if err == nil {
-		_, err = viewProfile(ctx, s.keep, state.Data, &data)
+		_, _, err = viewProfile(ctx, s.keep, state.Data, &data)
 	}
 	return data, state, s.watch(err)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/playerkeep/playerkeep/internal/config"
 	"github.com/playerkeep/playerkeep/internal/document"
 	"github.com/playerkeep/playerkeep/internal/problem"
+	"github.com/playerkeep/playerkeep/internal/profile"
 )
 
 // Tx is a transaction on one player, whose profile the game sees as a T. All of it is one commit, or
@@ -25,6 +26,8 @@ type Tx[T any] struct {
 	Reason string
 
 	state State
+	// fitted is the stored profile less what a client wrote and T cannot hold.
+	fitted JSON
 	// before is Data as the game was given it.
 	before document.View
 	ops    []api.Op
@@ -38,7 +41,7 @@ func beginTx[T any](ctx context.Context, keep *Keep, player string, encoded api.
 	if tx.state, err = encoded.Decode(); err != nil {
 		return nil, err
 	}
-	if tx.before, err = viewProfile(ctx, keep, tx.state.Data, &tx.Data); err != nil {
+	if tx.fitted, tx.before, err = viewProfile(ctx, keep, tx.state.Data, &tx.Data); err != nil {
 		return nil, err
 	}
 	return tx, nil
@@ -122,11 +125,11 @@ func (tx *Tx[T]) edits() ([]api.Op, error) {
 	if err != nil || after == tx.before {
 		return nil, err
 	}
-	edited, err := document.RebaseViews(tx.state.Data, tx.before, after)
+	edited, err := document.RebaseViews(tx.fitted, tx.before, after)
 	if err != nil {
 		return nil, err
 	}
-	return difference(tx.state.Data, edited)
+	return difference(tx.state.Data, profile.WithUnfit(tx.state.Data, tx.fitted, edited))
 }
 
 // difference returns the ops that turn one profile into another.

@@ -9,26 +9,25 @@ import (
 	"github.com/playerkeep/playerkeep/internal/problem"
 )
 
-// viewProfile decodes a profile, and returns it as the game's type encodes it. What a client wrote and T cannot
-// hold counts as absent. No check of the write could stand in for this, since only the game knows T.
-func viewProfile[T any](ctx context.Context, keep *Keep, stored JSON, into *T) (document.View, error) {
-	view, err := roundTrip(stored, into)
-	if err == nil {
-		return view, nil
+// viewProfile decodes a profile, and returns what it decoded, also as the game's type encodes it. What a client
+// wrote and T cannot hold counts as absent. No check of the write could stand in for this, since only the game knows T.
+func viewProfile[T any](ctx context.Context, keep *Keep, stored JSON, into *T) (fitted JSON, view document.View, err error) {
+	if view, err = roundTrip(stored, into); err == nil {
+		return stored, view, nil
 	}
 	cfg, err := keep.liveConfig(ctx)
 	if err != nil {
-		return "", err
+		return "", "", err
 	}
-	fitted := cfg.Profile.WithoutUnfit(stored, func(part JSON) bool {
+	fitted = cfg.Profile.WithoutUnfit(stored, func(part JSON) bool {
 		_, err := roundTrip(part, new(T))
 		return err == nil
 	})
 	*into = *new(T)
 	if view, err = roundTrip(fitted, into); err != nil {
-		return "", problem.Unreadable.With("the profile does not fit the game's type").Because(err)
+		return "", "", problem.Unreadable.With("the profile does not fit the game's type").Because(err)
 	}
-	return view, nil
+	return fitted, view, nil
 }
 
 func roundTrip[T any](data JSON, into *T) (document.View, error) {

@@ -21,6 +21,7 @@ type pupil struct {
 		At    time.Time    `json:"at"`
 		Seen  []string     `json:"seen"`
 		Hints map[int]bool `json:"hints"`
+		Tint  [3]int       `json:"tint"`
 	} `json:"tutorial"`
 }
 
@@ -47,6 +48,20 @@ func TestAClientCannotMakeItsProfileUnreadable(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestWhatAGameSetsTakesThePlaceOfAnUnfitValue(t *testing.T) {
+	t.Parallel()
+	node := apitest.Start(t, apitest.Options{})
+	const unfit = `{"hints":{"-0":true,"0":true},"skill":256,"tint":[0.5,0.5,0.5]}`
+	node.AsPlayer("p").Call("p", "commit", `{"key":"k","ops":[{"op":"set","path":"/tutorial","value":%s}]}`, unfit).OK()
+	session, err := playerkeep.OpenSession[pupil](t.Context(), node.Keep, "p")
+	wantError(t, err, nil)
+	wantError(t, session.Update(t.Context(), func(tx *playerkeep.Tx[pupil]) error {
+		tx.Data.Tutorial.Tint, tx.Data.Tutorial.Hints = [3]int{255, 0, 0}, map[int]bool{5: true}
+		return nil
+	}), nil)
+	node.State("p").Has("/data/tutorial/tint", `[255,0,0]`).Has("/data/tutorial/hints", `{"5":true}`).Has("/data/tutorial/skill", "256")
 }
 
 func TestOnlyAClientsUnfitValueIsPassedOver(t *testing.T) {

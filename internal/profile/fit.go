@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"cmp"
 	"maps"
 
 	"github.com/playerkeep/playerkeep/internal/document"
@@ -13,6 +14,22 @@ func (r *Rules) WithoutUnfit(data document.Value, fits func(data document.Value)
 		data = place{fits: fits}.fitAt(data, path)
 	}
 	return data
+}
+
+// WithUnfit undoes [Rules.WithoutUnfit] after an edit of what it left. A value that the edit has put in the
+// place of an unfit one takes nothing from it, or the mixture could be unfit too.
+func WithUnfit(stored, fitted, edited document.Value) document.Value {
+	switch {
+	case fitted == "":
+		return cmp.Or(edited, stored)
+	case fitted == stored, edited.Kind() != '{':
+		return edited
+	}
+	members, kept := maps.Collect(edited.Members()), maps.Collect(fitted.Members())
+	for name, member := range stored.Members() {
+		members[name] = WithUnfit(member, kept[name], members[name])
+	}
+	return document.Object(members)
 }
 
 // place is where a value stands in a profile, as the text around it.
