@@ -54,7 +54,7 @@ func newSharedRead[Question any](lifetime context.Context, s *Store, limit int, 
 		}
 		return answers
 	}
-	return &sharedRead[Question]{batch.New(batch.Limits{Workers: readers, Weight: limit}, run)}
+	return &sharedRead[Question]{batch.New(batch.Limits{Workers: readers, Weight: limit, Worth: groupSize}, run)}
 }
 
 // ask returns when ctx ends, without cutting short the statement that others share.
