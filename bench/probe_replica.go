@@ -85,8 +85,9 @@ func probeReplica(ctx context.Context, r *rig) ([]figure, error) {
 		return err
 	})
 	// Samples are spread out, so that they meet the server's pauses as often as players would.
+	gap := r.Duration / time.Duration(r.Samples)
 	pause := func() error {
-		time.Sleep(r.Duration / time.Duration(r.Samples))
+		time.Sleep(gap)
 		return nil
 	}
 	time.Sleep(r.turnLength() / 4)
@@ -101,7 +102,10 @@ func probeReplica(ctx context.Context, r *rig) ([]figure, error) {
 		timeFigure("commit to replica, idle, p50", percentile(idle[0], 50)),
 		timeFigure("commit to replica, idle, p99", percentile(idle[0], 99)),
 		timeFigure("commit to replica, half load, p50", percentile(loaded[0], 50)),
+		timeFigure("commit to replica, half load, p90", percentile(loaded[0], 90)),
 		timeFigure("commit to replica, half load, p99", tail),
+		// It involves no server, so it shows the pauses of the machine itself.
+		timeFigure("overrun of a sleep between them, p99", percentile(loaded[1], 99)-gap),
 		{"commit to replica, half load, p99 / idle commit p50", ratio(tail, roundTrip), "round trips", under(5)},
 		{"half load / peak", half.rate() / peak.rate(), "x", goal{}},
 	}, errors.Join(background.checkAfterRestart(ctx), checkTotal(ctx, r.node, player, change, int64(2*r.Samples)))

@@ -1,9 +1,6 @@
 package engine
 
 import (
-	"cmp"
-	"context"
-	"errors"
 	"math/rand/v2"
 	"time"
 
@@ -11,9 +8,7 @@ import (
 	"github.com/playerkeep/playerkeep/internal/config"
 	"github.com/playerkeep/playerkeep/internal/diagnostics"
 	"github.com/playerkeep/playerkeep/internal/journal"
-	"github.com/playerkeep/playerkeep/internal/problem"
 	"github.com/playerkeep/playerkeep/internal/rules"
-	"github.com/playerkeep/playerkeep/store"
 )
 
 // deliver sends a player's deliveries in order, until none is left or the first is parked. It runs apart
@@ -142,37 +137,4 @@ func (e *Engine) retryDeliveries(*Job, *api.RetryDeliveries) (*task, error) {
 		_, err = s.seal("retry")
 		return &api.Retried{Retried: true}, err
 	}}, nil
-}
-
-func (e *Engine) listDeliveries(ctx context.Context, _ *Job, request *api.ListDeliveries) (any, error) {
-	limit, page, seen := cmp.Or(request.Limit, api.DefaultPage), &api.Deliveries{}, map[string]bool{}
-	var failure error
-	err := e.store.Owners(ctx, store.Due, e.namespace.player(""), func(log string) bool {
-		if seen[log] {
-			return true
-		}
-		seen[log] = true
-		var waiting []rules.Queued[api.Delivery]
-		failure = e.work(log, &task{run: func(s *step) (_ any, err error) {
-			waiting, err = s.Deliveries(limit + 1 - len(page.Deliveries))
-			return nil, err
-		}})
-		if errors.Is(failure, problem.Unreadable) {
-			// It must not hide everyone else's deliveries from the operator.
-			e.warn(log, failure)
-			failure = nil
-		}
-		for _, queued := range waiting {
-			queued.Value.Player = e.namespace.id(log)
-			page.Deliveries = append(page.Deliveries, queued.Value)
-		}
-		return failure == nil && len(page.Deliveries) <= limit
-	})
-	if err != nil {
-		return nil, storeProblem(err)
-	}
-	if page.More = len(page.Deliveries) > limit; page.More {
-		page.Deliveries = page.Deliveries[:limit]
-	}
-	return page, failure
 }
