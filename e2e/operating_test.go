@@ -89,6 +89,20 @@ func TestOperatingCommands(t *testing.T) {
 	expect(1, "verify --store data", "other/old/p/rich: /balances/coins is 9, but its ledger adds up to 0", "of 1102 players. Damaged: 1")
 }
 
+func TestACampaignFinishesOnAServerWithRoomForFewCalls(t *testing.T) {
+	t.Parallel()
+	shell := newShell(t)
+	shell.Write("game.yaml", "game: g\nassets: {coins: {}}\n")
+	var ids strings.Builder
+	for i := range 300 {
+		fmt.Fprintf(&ids, "p%d\n", i)
+	}
+	shell.Write("ids.txt", ids.String())
+	server := shell.Serve("--config", "game.yaml", "--store", "data", "--max-calls", "40")
+	result := shell.Run(strings.Fields("grant --campaign c --give coins=5 --players ids.txt --create --server " + server.URL)...)
+	wantText(t, result.Stdout+result.Stderr, "300 granted, 0 already had it")
+}
+
 func TestACampaignResumesAfterACrash(t *testing.T) {
 	t.Parallel()
 	shell := newShell(t)

@@ -38,8 +38,31 @@ func (r batchResult) decode(reply any) error {
 	return cmp.Or[error](r.Body.Decode(refusal), refusal)
 }
 
-// callBatch returns one result for each call.
+// callBatch returns one result for each call. Calls that the server had no room for go again, for as long
+// as it takes some.
 func callBatch(ctx context.Context, server *client.Client, calls []batchCall) ([]batchResult, error) {
+	results, err := sendBatch(ctx, server, calls)
+	var shed []batchCall
+	var places []int
+	for i := 0; err == nil && i < len(results); i++ {
+		if results[i].Status == http.StatusTooManyRequests {
+			shed, places = append(shed, calls[i]), append(places, i)
+		}
+	}
+	if len(shed) == 0 || len(shed) == len(calls) {
+		return results, err
+	}
+	again, err := callBatch(ctx, server, shed)
+	if err != nil {
+		return nil, err
+	}
+	for i, place := range places {
+		results[place] = again[i]
+	}
+	return results, nil
+}
+
+func sendBatch(ctx context.Context, server *client.Client, calls []batchCall) ([]batchResult, error) {
 	if len(calls) == 0 {
 		return nil, nil
 	}
