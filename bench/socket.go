@@ -1,74 +1,74 @@
 package main
 
 import (
+	"bufio"
 	"bytes"
 	"context"
+	"encoding/binary"
 	"fmt"
+	"io"
+	"math/rand/v2"
 	"net"
 	"net/http"
+	"net/url"
 
-	"github.com/coder/websocket"
+	"github.com/gobwas/ws"
+	"github.com/gobwas/ws/wsutil"
 )
 
-// socket is a WebSocket whose messages leave together, in one system call.
+// socket is a WebSocket whose messages leave together, in one system call. Like [conn] it is a bare client,
+// since the load generator shares its cores with the server.
 type socket struct {
-	ws      *websocket.Conn
-	wire    *corkedConn
-	message bytes.Buffer
-}
-
-type corkedConn struct {
-	net.Conn
-	corked bool
-	held   []byte
-}
-
-func (c *corkedConn) Write(data []byte) (int, error) {
-	if !c.corked {
-		return c.Conn.Write(data)
-	}
-	c.held = append(c.held, data...)
-	return len(data), nil
+	wire            net.Conn
+	frames          wsutil.Reader
+	queued, message bytes.Buffer
 }
 
 const streamPath = "/v1/stream"
 
 func (c *endpoint) openSocket(ctx context.Context, path, credential string) (*socket, error) {
-	s := &socket{wire: &corkedConn{}}
-	transport := &http.Transport{DialContext: func(context.Context, string, string) (_ net.Conn, err error) {
-		s.wire.Conn, err = dialUntil(ctx, c.address)
-		return s.wire, err
-	}}
-	var err error
-	s.ws, _, err = websocket.Dial(ctx, "ws://"+c.address+path, &websocket.DialOptions{ //nolint:bodyclose // The socket owns it.
-		HTTPClient: &http.Client{Transport: transport}, HTTPHeader: http.Header{"Authorization": {"Bearer " + credential}},
-	})
+	wire, err := dialUntil(ctx, c.address)
 	if err != nil {
 		return nil, err
 	}
-	s.ws.SetReadLimit(-1)
-	return s, nil
+	dialer := ws.Dialer{Header: ws.HandshakeHeaderHTTP(http.Header{"Authorization": {"Bearer " + credential}})}
+	reader, _, err := dialer.Upgrade(wire, &url.URL{Host: c.address, Path: path})
+	if err != nil {
+		_ = wire.Close()
+		return nil, err
+	}
+	if reader == nil {
+		reader = bufio.NewReader(wire)
+	}
+	return &socket{wire: wire, frames: wsutil.Reader{Source: reader, State: ws.StateClientSide}}, nil
 }
 
 func (s *socket) queue(message []byte) error {
-	s.wire.corked = true
-	return s.ws.Write(context.Background(), websocket.MessageText, message)
+	header := ws.Header{Fin: true, OpCode: ws.OpText, Masked: true, Length: int64(len(message))}
+	binary.BigEndian.PutUint32(header.Mask[:], rand.Uint32())
+	err := ws.WriteHeader(&s.queued, header)
+	s.queued.Write(message)
+	ws.Cipher(s.queued.Bytes()[s.queued.Len()-len(message):], header.Mask, 0)
+	return err
 }
 
 func (s *socket) flush() error {
-	_, err := s.wire.Conn.Write(s.wire.held)
-	s.wire.corked, s.wire.held = false, s.wire.held[:0]
+	_, err := s.queued.WriteTo(s.wire)
 	return err
 }
 
 // expect returns the next message, which must hold mark and is valid until the one after.
 func (s *socket) expect(mark string) ([]byte, error) {
-	_, reader, err := s.ws.Reader(context.Background())
-	if err != nil {
-		return nil, err
+	header, err := s.frames.NextFrame()
+	for err == nil && header.OpCode.IsControl() {
+		if err = wsutil.ControlFrameHandler(s.wire, ws.StateClientSide)(header, &s.frames); err == nil {
+			header, err = s.frames.NextFrame()
+		}
 	}
-	s.message.Reset()
-	if _, err := s.message.ReadFrom(reader); err != nil {
+	if s.message.Reset(); err == nil {
+		_, err = io.Copy(&s.message, &s.frames)
+	}
+	if err != nil {
 		return nil, err
 	}
 	return s.message.Bytes(), expectMarks(s.message.Bytes(), mark, 1)
@@ -81,4 +81,4 @@ func expectMarks(reply []byte, mark string, want int) error {
 	return nil
 }
 
-func (s *socket) close() { _ = s.ws.CloseNow() }
+func (s *socket) close() { _ = s.wire.Close() }

@@ -111,7 +111,7 @@ func (e *Engine) load(p *player) error {
 			return err
 		}
 		for _, stored := range commits {
-			commit, err := journal.DecodeCommit(stored)
+			commit, err := journal.Skim(stored)
 			if err == nil {
 				err = loaded.Advance(commit)
 			}

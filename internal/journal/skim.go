@@ -9,7 +9,7 @@ import (
 	"github.com/playerkeep/playerkeep/store"
 )
 
-// Skim returns a commit with only its number and its patch, for a replay that passes over it. The
+// Skim returns a commit with only its number and its patch, which is all that a replay needs. The
 // checksum shows that the values are as a document wrote them, so they are not parsed again.
 func Skim(stored store.Commit) (*Commit, error) {
 	body, err := recordBody(stored.Data, stored.Seq)
