@@ -20,7 +20,7 @@ type Limits struct {
 }
 
 const (
-	patience = 5 * time.Millisecond
+	patience = 2 * time.Millisecond
 	// maxReusedItems bounds the memory that an idle group keeps.
 	maxReusedItems = 4096
 )

@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"io/fs"
 	"log/slog"
-	"runtime"
 	"sync"
 	"syscall"
 
@@ -104,11 +103,8 @@ func open(dir string, chosen settings) (*Store, error) {
 	return s, nil
 }
 
-// Traits implements [store.Store]. With several writers, batches are built while another is syncing.
-func (s *Store) Traits() store.Traits {
-	// Syncs take turns anyway, so a second writer pays only where there are cores to prepare its batch on.
-	return store.Traits{Writers: min(max(runtime.NumCPU()/4, 1), 4)}
-}
+// Traits implements [store.Store]. Syncs take turns, so a second writer would only make each wait for more of them.
+func (s *Store) Traits() store.Traits { return store.Traits{Writers: 1} }
 
 // Close waits for running calls and releases the folder. It reports a disk failure, if there was one.
 func (s *Store) Close() error { return s.close() }
