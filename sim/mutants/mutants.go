@@ -61,8 +61,8 @@ var mutants = []mutant{
 	},
 	{
 		name: "an unreadable player is taken for a new one", file: "internal/engine/player.go",
-		old:    "commit, err := journal.DecodeCommit(stored)\n",
-		broken: "commit, err := journal.DecodeCommit(stored)\nif err != nil {\nloaded.State, _ = journal.Restore(store.Snapshot{})\nloaded.Seq = stored.Seq\ncontinue\n}\n",
+		old:    "commit, err := journal.Skim(stored)\n",
+		broken: "commit, err := journal.Skim(stored)\nif err != nil {\nloaded.State, _ = journal.Restore(store.Snapshot{})\nloaded.Seq = stored.Seq\ncontinue\n}\n",
 		test:   simulator, caughtBy: `check "(unreadable|order|conserved)" failed`,
 	},
 }
