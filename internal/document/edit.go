@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"unicode/utf8"
+
+	"github.com/playerkeep/playerkeep/internal/object"
 )
 
 var (
@@ -43,7 +45,7 @@ func nest(names Path, v Value) Value {
 	}
 	var text []byte
 	for _, name := range names {
-		text = append(appendQuoted(append(text, '{'), name), ':')
+		text = append(object.Quote(append(text, '{'), name), ':')
 	}
 	text = append(text, v...)
 	return Value(append(text, slices.Repeat([]byte{'}'}, len(names))...))

@@ -8,6 +8,8 @@ import (
 	"unsafe"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/playerkeep/playerkeep/internal/object"
 )
 
 // node is a value in the tree: raw text until a path goes through it, and a
@@ -73,7 +75,7 @@ func (n *node) appendTo(dst []byte) []byte {
 			dst = append(dst, ',')
 		}
 		if b.kind == '{' {
-			dst = append(appendQuoted(dst, b.children[i].name), ':')
+			dst = append(object.Quote(dst, b.children[i].name), ':')
 		}
 		dst = b.children[i].appendTo(dst)
 	}
@@ -128,7 +130,7 @@ func (b *branch) costOf(child node) int {
 	size := child.size()
 	if b.kind == '{' {
 		var buf [64]byte
-		size += len(appendQuoted(buf[:0], child.name)) + len(":")
+		size += len(object.Quote(buf[:0], child.name)) + len(":")
 	}
 	if len(b.children) > 0 {
 		size += len(",")

@@ -10,6 +10,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
+
+	"github.com/playerkeep/playerkeep/internal/object"
 )
 
 // Value is valid, compact JSON with object members sorted bytewise, strings
@@ -29,7 +31,7 @@ func Int(n int64) Value { return Value(strconv.FormatInt(n, 10)) }
 // String returns s as a Value. Invalid UTF-8 becomes U+FFFD.
 func String(s string) Value {
 	var buf [64]byte
-	return Value(appendQuoted(buf[:0], s))
+	return Value(object.Quote(buf[:0], s))
 }
 
 // List returns the list of items, none of which may be absent.
@@ -54,15 +56,10 @@ func Object(members map[string]Value) Value {
 		if len(text) > 1 {
 			text = append(text, ',')
 		}
-		text = append(appendQuoted(text, name), ':')
+		text = append(object.Quote(text, name), ':')
 		text = append(text, members[name]...)
 	}
 	return Value(append(text, '}'))
-}
-
-func appendQuoted(dst []byte, s string) []byte {
-	dst, _ = jsontext.AppendQuote(dst, s) // the output is valid even when s is not
-	return dst
 }
 
 // Kind returns the kind of v, or 0 if it is absent.

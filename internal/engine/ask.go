@@ -39,11 +39,15 @@ func (e *Engine) ask(log string, call func(context.Context) error) error {
 	}
 }
 
+func isDamage(err error) bool {
+	return errors.Is(err, store.ErrDamaged) || errors.Is(err, store.ErrNewerFormat)
+}
+
 func storeProblem(err error) *problem.Problem {
 	switch {
 	case errors.Is(err, store.ErrFull):
 		return problem.StoreFull.Because(err)
-	case errors.Is(err, store.ErrDamaged), errors.Is(err, store.ErrNewerFormat), errors.Is(err, problem.Unreadable):
+	case isDamage(err), errors.Is(err, problem.Unreadable):
 		return problem.Unreadable.With("a stored record cannot be read, and was left as it is: %v", err).Because(err)
 	}
 	return problem.Unavailable.Because(err)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -95,10 +94,6 @@ type audit struct {
 
 func (a *audit) note(faults ...string) {
 	a.faults = append(a.faults, faults[:min(len(faults), maxFaultsPerLog-len(a.faults))]...)
-}
-
-func isDamage(err error) bool {
-	return errors.Is(err, store.ErrDamaged) || errors.Is(err, store.ErrNewerFormat)
 }
 
 func (a *audit) run(ctx context.Context) error {

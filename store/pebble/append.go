@@ -140,7 +140,7 @@ func (j *judge) head(log string, entry *logEntry) (uint64, error) {
 		return headAfter(j.last), nil
 	}
 	j.taken = nil
-	if entry.knowsHead {
+	if entry.head != 0 {
 		return entry.head, nil
 	}
 	return j.view.head(log)

@@ -10,9 +10,9 @@ const (
 
 // logEntry spares an append its reads. Only a write that has the log to itself uses it, so it is never stale.
 type logEntry struct {
-	head      uint64
-	knowsHead bool
-	filter    keyFilter
+	// head is 0 until an append has set it.
+	head   uint64
+	filter keyFilter
 }
 
 func (e *logEntry) bytes() int { return entryBytes + 8*cap(e.filter.words) }

@@ -177,12 +177,12 @@ func TestIndexIsBoundedAndNeverStale(t *testing.T) {
 	logs := index{generationBytes: 1 << 20}
 	for n := range uint64(3 * logs.generationBytes / entryBytes) {
 		logs.use("hot").head = n
-		logs.use(fmt.Sprint(n)).knowsHead = true
+		logs.use(fmt.Sprint(n)).head = 1
 		if head := logs.use("hot").head; head != n {
 			t.Fatalf("got %d, want %d", head, n)
 		}
 	}
-	if logs.use("0").knowsHead {
+	if logs.use("0").head != 0 {
 		t.Fatal("the oldest head is still cached")
 	}
 }

@@ -53,7 +53,7 @@ func (s *Store) write(ctx context.Context, f *flight, goal purpose, fill func(*b
 			return err
 		}
 		for _, moved := range b.heads {
-			moved.entry.head, moved.entry.knowsHead = moved.head, true
+			moved.entry.head = moved.head
 		}
 		return nil
 	})
